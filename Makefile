@@ -2,6 +2,7 @@
 # make test    run every test; CORPUS=DIR adds reference data, TESTS='-k WORD' narrows
 # make witness boot Debian's kernel on the model and check both against its perf driver
 # make mutants count the wrong event definitions that validate catches; MUTANTS='--help'
+# make stress  run the long campaigns; CAMPAIGNS='NAME...' picks some, SEED=N varies them
 # make baselines  renew the stored results that `make test` compares with
 # make fuzz    run each parser under libFuzzer for SECONDS=60
 # make image   build/pmuboot.efi and the USB image build/pmuboot.img; JOB=FILE adds a job,
@@ -19,7 +20,7 @@
 # Each installs the Debian packages that it lacks. V=1 shows the commands.
 
 .DEFAULT_GOAL := image
-.PHONY: run test witness mutants bench image iso lint clean
+.PHONY: run test witness mutants stress bench image iso lint clean
 
 include scripts/make/packages.mk
 include scripts/make/common.mk
@@ -62,6 +63,9 @@ witness: $(EFI) $(MODEL) $(WITNESS_INIT)
 mutants: export CORPUS := $(abspath $(CORPUS))
 mutants: $(EFI) $(MODEL)
 	$(Q)$(PYTHON) -m harness.mutation $(MUTANTS)
+
+stress: $(EFI) $(MODEL)
+	$(Q)$(PYTHON) -m harness.stress $(if $(SEED),--seed $(SEED)) $(CAMPAIGNS)
 
 .PHONY: baselines
 baselines: $(EFI) $(MODEL)

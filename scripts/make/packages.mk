@@ -11,6 +11,7 @@ groups-bench := build
 groups-test  := build run media test report
 groups-witness := build run test witness
 groups-mutants := build run
+groups-stress := build run
 groups-baselines := build run
 groups-fuzz  := build test fuzz
 groups-lint  := build run test lint
