@@ -37,8 +37,12 @@ class Run:
     accesses: list[traffic.Access]
 
 
-def run(kernel: Path, cpu: str, job: Sequence[str]) -> Run:
-    """Run the lines of job, which guest/init.c describes. Raises BootError if one fails."""
+def run(kernel: Path, cpu: str, job: Sequence[str], steady: bool = False) -> Run:
+    """Run the lines of job, which guest/init.c describes. Raises BootError if one fails.
+
+    If steady, the timer takes an instruction for a nanosecond, however slow the host is.
+    QEMU cannot then take the model's overflow interrupt.
+    """
     model = require_file(BUILD / "pmumodel.so", "the PMU model", "run 'make witness'")
 
     with tempfile.TemporaryDirectory(prefix="pmuboot-") as scratch:
@@ -52,6 +56,7 @@ def run(kernel: Path, cpu: str, job: Sequence[str]) -> Run:
             "-plugin", ",".join(part.replace(",", ",,") for part in plugin),
             "-kernel", str(kernel), "-initrd", str(_initramfs(Path(scratch), job)),
             "-append", " ".join(PARAMETERS),
+            *(["-icount", "shift=0,sleep=off"] if steady else []),
         ])
         if not boot.records.select("end", of="guest"):
             raise BootError("Linux stopped before the job's end record", boot)

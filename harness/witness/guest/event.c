@@ -72,9 +72,9 @@ static void parse_terms(struct perf_event_attr *attr, const char *name)
 	free(copy);
 }
 
-struct perf_event_attr event_parse(const char *name)
+static struct perf_event_attr parse_name(const char *name)
 {
-	struct perf_event_attr attr = { .size = sizeof(attr), .exclude_kernel = 1 };
+	struct perf_event_attr attr = { .size = sizeof(attr) };
 	char *end;
 
 	if (strchr(name, '/')) {
@@ -89,6 +89,18 @@ struct perf_event_attr event_parse(const char *name)
 	attr.config = strtoull(name + 1, &end, 16);
 	if (*name != 'r' || end == name + 1 || *end)
 		errx(1, "no event '%s'", name);
+	return attr;
+}
+
+struct perf_event_attr event_parse(const char *name)
+{
+	char *const copy = strdup(name), *modifiers = copy;
+	struct perf_event_attr attr = parse_name(strsep(&modifiers, ":"));
+
+	if (modifiers && strcmp(modifiers, "uk") != 0)
+		errx(1, "'%s': the only modifier is ':uk'", name);
+	attr.exclude_kernel = !modifiers;
+	free(copy);
 	return attr;
 }
 

@@ -5,7 +5,7 @@
 
 /*
  * Fills in the type and configuration for a generic name, rNNN or PMU/TERM[=VALUE],.../, and
- * limits the event to ring 3. Exits if @name is none of these.
+ * limits the event to ring 3 unless ":uk" follows. Exits if @name is none of these.
  */
 struct perf_event_attr event_parse(const char *name);
 

@@ -3,6 +3,7 @@
  * result and resets the machine. A failure ends it, and with it the kernel.
  *
  *   count ITERATIONS EVENT...        counts the loop with one group of events
+ *   empty EVENT...                   counts nothing with one
  *   sample ITERATIONS EVENT PERIOD   samples it
  *   precise ITERATIONS BYTES PERIOD EVENT [LEADER]
  *                                    samples a load, as in precise.h
@@ -61,9 +62,8 @@ static void report(const char *type, const char *event, unsigned long iterations
 }
 
 /* An event that the kernel refuses is left out of the group, and gets a record that says so. */
-static void count(void)
+static void count_group(unsigned long iterations)
 {
-	const unsigned long iterations = number();
 	const char *names[MAX_GROUP];
 	int fds[MAX_GROUP] = { -1 }, size = 0;
 
@@ -75,7 +75,10 @@ static void count(void)
 			printf("{\"type\":\"refused\",\"event\":\"%s\",\"errno\":%d}\n",
 			       names[size], errno);
 	}
-	counted_loop(fds[0], iterations);
+	if (iterations)
+		counted_loop(fds[0], iterations);
+	else
+		counted_nothing(fds[0]);
 	for (int i = 0; i < size; i++) {
 		report("count", names[i], iterations, fds[i]);
 		puts("}");
@@ -83,6 +86,16 @@ static void count(void)
 	/* The leader goes last: without it the others would start to count on their own. */
 	while (size--)
 		close(fds[size]);
+}
+
+static void count(void)
+{
+	count_group(number());
+}
+
+static void empty(void)
+{
+	count_group(0);
 }
 
 static void print_samples(const struct perf_event_mmap_page *ring)
@@ -169,8 +182,8 @@ static void run(char *line)
 		const char *name;
 		void (*run)(void);
 	} commands[] = {
-		{ "count", count },   { "sample", sample }, { "precise", precise },
-		{ "native", native }, { "dmesg", dmesg },
+		{ "count", count },	{ "empty", empty },   { "sample", sample },
+		{ "precise", precise }, { "native", native }, { "dmesg", dmesg },
 	};
 	const char *name = strtok(line, BLANKS);
 

@@ -24,6 +24,12 @@ loop_end:
 	ioctl	IOC_DISABLE
 	ret
 
+	.globl	counted_nothing
+counted_nothing:
+	ioctl	IOC_ENABLE
+	ioctl	IOC_DISABLE
+	ret
+
 	.globl	chase, chased_load
 chase:
 	mov	%rsi, %r8

@@ -7,6 +7,9 @@
  */
 void counted_loop(int leader, unsigned long iterations);
 
+/* Those four alone. */
+void counted_nothing(int leader);
+
 /* The loop's first instruction, and the one after its last. */
 extern const char loop_start[], loop_end[];
 
