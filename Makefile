@@ -28,6 +28,7 @@ include scripts/make/catalogue.mk
 include scripts/make/efi.mk
 include scripts/make/unit.mk
 -include harness/model/build.mk
+include harness/bench/build.mk
 include harness/witness/build.mk
 include harness/fuzz/build.mk
 include harness/native/build.mk
@@ -71,7 +72,8 @@ stress: $(EFI) $(MODEL)
 baselines: $(EFI) $(MODEL)
 	$(Q)$(PYTHON) -m harness.baselines
 
-bench: $(NATIVE)
+bench: export CORPUS := $(abspath $(CORPUS))
+bench: $(EFI) $(MODEL) $(PROFILER) $(WITNESS_INIT) $(NATIVE)
 	$(Q)$(PYTHON) -m harness.bench $(SECTIONS)
 
 clean:

@@ -3,10 +3,10 @@
 import sys
 
 from harness import Error
-from harness.bench import kernels, latency, mispredicts, prefetch, silicon, twins
+from harness.bench import kernels, latency, mispredicts, overhead, prefetch, silicon, twins
 
 SECTIONS = {module.__name__.rpartition(".")[2]: module
-            for module in (silicon, latency, prefetch, mispredicts, twins, kernels)}
+            for module in (overhead, silicon, latency, prefetch, mispredicts, twins, kernels)}
 
 
 def main(names: list[str]) -> None:

@@ -1,0 +1,87 @@
+"""Where the instructions of a boot go, as the QEMU plugin profiler.c sees it from outside."""
+
+import bisect
+import functools
+import subprocess
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import BUILD, Error, qemu, require_file, stick
+from harness.machine import Machine
+from harness.results import Records
+
+PAGE_BYTES = 4096
+ENTRY_BYTES = 32  # enough to tell the image's entry point from the firmware's code
+
+
+@dataclass(frozen=True)
+class Stack:
+    """A chain of the image's functions, the outermost first. One that ends in a jump is missing."""
+
+    functions: tuple[str, ...]
+    # "image" for the last function itself. Else what ran on top of it: the code of a "window", a
+    # "firmware" service, or the firmware's timer "interrupt".
+    place: str
+
+
+@dataclass(frozen=True)
+class Profile:
+    records: Records
+    instructions: Counter[Stack]
+    written_bytes: Counter[Stack]  # of the pages to which it was the first to write
+
+
+class Symbols:
+    """The image's functions. In the PE file each is at the offset that is its address here."""
+
+    def __init__(self) -> None:
+        elf = require_file(BUILD / "pmuboot.elf", "the image's symbols", "run 'make image'")
+        listing = subprocess.run(["nm", "--numeric-sort", "--defined-only", elf], check=True,
+                                 capture_output=True, text=True).stdout
+        rows = [line.split() for line in listing.splitlines()]
+        code = [(int(address, 16), name) for address, kind, name in rows if kind in "tT"]
+        self.addresses = [address for address, _ in code]
+        self.names = [name.partition(".")[0] for _, name in code]  # less gcc's ".isra.0"
+        self.end = min(int(address, 16) for address, kind, _ in rows if kind in "rR")
+
+    def address(self, name: str) -> int:
+        if name not in self.names:
+            raise Error(f"the image has no function '{name}'")
+        return self.addresses[self.names.index(name)]
+
+    def name(self, address: int) -> str:
+        return self.names[bisect.bisect(self.addresses, address) - 1]
+
+
+def run(job: Sequence[str], files: stick.Files | None = None,
+        timeout: float = qemu.DEFAULT_TIMEOUT) -> Profile:
+    """Boot the job on the model's default CPU."""
+    plugin = require_file(BUILD / "profiler.so", "the profiler", "run 'make bench'")
+    symbols = Symbols()
+    entry = symbols.address("_start")
+    code = (BUILD / "pmuboot.efi").read_bytes()[entry:entry + ENTRY_BYTES]
+
+    with tempfile.TemporaryDirectory(prefix="pmuboot-") as scratch:
+        out = Path(scratch, "stacks")
+        parts = [str(plugin), f"entry={entry:x}", f"code={code.hex()}", f"end={symbols.end:x}",
+                 f"out={out}"]
+        machine = Machine(qemu_args=["-plugin", ",".join(p.replace(",", ",,") for p in parts)])
+        profile = Profile(qemu.run(job, machine, files=files, timeout=timeout).records,
+                          Counter(), Counter())
+        for stack, instructions, pages in _read(out, symbols):
+            profile.instructions[stack] += instructions
+            profile.written_bytes[stack] += pages * PAGE_BYTES
+    if not profile.instructions:
+        raise Error("the profiler did not see the image start")
+    return profile
+
+
+def _read(path: Path, symbols: Symbols) -> Iterator[tuple[Stack, int, int]]:
+    name = functools.cache(lambda offset: symbols.name(int(offset, 16)))
+    with path.open() as lines:
+        for line in lines:
+            instructions, pages, place, *offsets = line.split()
+            yield Stack(tuple(map(name, reversed(offsets))), place), int(instructions), int(pages)
