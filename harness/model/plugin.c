@@ -7,6 +7,12 @@
 #include "harness/model/machine.h"
 #include "harness/model/vcpu.h"
 
+/*
+ * edk2's TisPcPresenceCheck() takes all ones here to mean no TPM. QEMU gives zeros, and OVMF then
+ * spends 1.5 s, half of its start-up, waiting for an answer.
+ */
+#define TPM_ADDRESS 0xfed40000
+
 const int qemu_plugin_version = QEMU_PLUGIN_VERSION;
 
 static struct machine machine;
@@ -313,8 +319,10 @@ static void on_reset(G_GNUC_UNUSED void *data)
 	/* QEMU 10.0 announces a vCPU only when it first runs. */
 	for (unsigned i = 0; qemu_get_cpu((int)i); i++)
 		on_new_vcpu(0, i);
-	if (!connected)
+	if (!connected) {
 		machine_connect(&machine);
+		vcpu_float_bus(TPM_ADDRESS, PAGE_SIZE);
+	}
 	connected = true;
 	extend_apic();
 	for (unsigned i = 0; i < machine.cpu_count; i++)

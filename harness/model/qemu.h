@@ -91,6 +91,9 @@ struct qemu_region_ops {
 #define QEMU_REGION_SIZE 1024
 #define QEMU_ABOVE_APIC	 0x2000
 
+/* The priority of PCI's address space, which a later region of the same priority covers. */
+#define QEMU_BELOW_DEVICES (-1)
+
 /* The GDB stub's register numbers, which start as enum guest_register does. */
 enum qemu_register { QEMU_RAX = 0, QEMU_CS = 18, QEMU_CR0 = 27 };
 

@@ -112,6 +112,27 @@ void vcpu_overlay_apic(uint32_t offset, uint32_t size, const struct qemu_region_
 					    QEMU_ABOVE_APIC);
 }
 
+static uint64_t read_ones(G_GNUC_UNUSED void *data, G_GNUC_UNUSED uint64_t offset,
+			  G_GNUC_UNUSED unsigned size)
+{
+	return UINT64_MAX;
+}
+
+static void drop_write(G_GNUC_UNUSED void *data, G_GNUC_UNUSED uint64_t offset,
+		       G_GNUC_UNUSED uint64_t value, G_GNUC_UNUSED unsigned size)
+{
+}
+
+void vcpu_float_bus(uint64_t address, uint32_t size)
+{
+	static const struct qemu_region_ops ops = { read_ones, drop_write };
+	void *region = g_malloc0(QEMU_REGION_SIZE); /* QEMU's from here on */
+
+	memory_region_init_io(region, NULL, &ops, NULL, "pmumodel-nothing", size);
+	memory_region_add_subregion_overlap(get_system_memory(), address, region,
+					    QEMU_BELOW_DEVICES);
+}
+
 int vcpu_current(void)
 {
 	struct qemu_cpu *const *current = dlsym(RTLD_DEFAULT, QEMU_CURRENT_CPU);

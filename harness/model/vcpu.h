@@ -54,6 +54,9 @@ void vcpu_step(unsigned index, unsigned length);
 /* With QEMU's lock held: serves @size bytes of every APIC by @ops, whose opaque is @offset. */
 void vcpu_overlay_apic(uint32_t offset, uint32_t size, const struct qemu_region_ops *ops);
 
+/* With QEMU's lock held: makes @address read as all ones, unless a device is there. */
+void vcpu_float_bus(uint64_t address, uint32_t size);
+
 /* The vCPU that this thread is running, or -1. */
 int vcpu_current(void);
 
