@@ -42,7 +42,7 @@ class Machine:
             "-nic", "none", "-display", "none", "-serial", "stdio",
             "-M", f"q35,sata=off,smbus=off,i8042=off,smm={'on' if self.secure_boot else 'off'}",
             "-smp", str(self.smp), "-m", str(self.memory),
-            *self._processor(), *_firmware(scratch, self.secure_boot),
+            *self._processor(), *_firmware(self.secure_boot),
             *self._medium(image),
             *self.qemu_args,
         ]
@@ -94,13 +94,20 @@ def find_dump(cpu: str | Path) -> Path:
     return require_file(Path(cpu), "CPU profile or dump", f"profiles: {', '.join(profiles())}")
 
 
-def _firmware(scratch: Path, secure_boot: bool) -> list[str]:
+def _firmware(secure_boot: bool) -> list[str]:
+    """OVMF's two flash chips, which end at 4 GiB.
+
+    OVMF writes its variables a byte at a time, and with a file behind them each byte waits for a
+    thread of QEMU's. So that chip has no file, and is filled at reset.
+    """
     for variant in ["_4M.snakeoil"] if secure_boot else OVMF_VARIANTS:
-        code = OVMF / f"OVMF_CODE{variant}.fd"
-        if code.is_file():
-            variables = shutil.copyfile(OVMF / f"OVMF_VARS{variant}.fd", scratch / "variables.fd")
+        code, variables = OVMF / f"OVMF_CODE{variant}.fd", OVMF / f"OVMF_VARS{variant}.fd"
+        if code.is_file() and variables.is_file():
+            size = variables.stat().st_size
+            address = (1 << 32) - code.stat().st_size - size
             return ["-drive", f"if=pflash,format=raw,readonly=on,file={code}",
-                    "-drive", f"if=pflash,format=raw,cache=unsafe,file={_quote(variables)}"]
+                    "-drive", f"if=pflash,driver=null-co,read-zeroes=on,size={size}",
+                    "-device", f"loader,force-raw=on,addr={address:#x},file={variables}"]
     raise Error(f"no firmware in {OVMF}; install the package ovmf")
 
 
