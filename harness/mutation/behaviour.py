@@ -50,7 +50,7 @@ def differing(machine: Machine, truth: dict[str, Definition], lengths: dict[str,
             job += [f"run {kernel} -n {iterations} -r 2 -e {','.join(names[i:i + EVENTS_A_LINE])}"
                     for i in range(0, len(names), EVENTS_A_LINE)]
         return qemu.run(job, machine, files={"pairs.json": as_file(definitions.values())},
-                        timeout=60 + 10 * len(job)).records
+                        timeout=qemu.DEFAULT_TIMEOUT + 10 * len(job)).records
 
     records = count(set(definitions))
     countable = {event["name"] for event in records.select("event", absent=None)}

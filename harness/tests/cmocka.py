@@ -6,10 +6,10 @@ import subprocess
 from collections import namedtuple
 
 from harness import ROOT
+from harness.tests.limits import TIMEOUT
 
 Case = namedtuple("Case", "name outcome output")
 
-TIMEOUT = 120
 START = re.compile(r"^\[ RUN      \] ", re.MULTILINE)
 OUTCOMES = {"       OK ": "passed", "  SKIPPED ": "skipped"}
 

@@ -9,6 +9,7 @@ import pytest
 
 from harness import ROOT, qemu
 from harness.machine import Machine, find_dump
+from harness.tests.limits import TIMEOUT
 from harness.tests.once import FOLDER_VARIABLE, once
 
 
@@ -19,7 +20,8 @@ def boot():
     `machine` is Machine's kind. The other options are Machine's and harness.qemu.run's.
     With no lines there is no job file. Equal calls share one boot, unless `fresh` is set.
     """
-    def run(*job, machine="model", files=None, dialogue=(), timeout=180, fresh=False, **options):
+    def run(*job, machine="model", files=None, dialogue=(), timeout=TIMEOUT, fresh=False,
+            **options):
         target = Machine(machine, **options)
 
         def start():
@@ -45,7 +47,7 @@ def pmuboot():
     """pmuboot(ARGUMENT, ..., VARIABLE=value) runs the host command."""
     def run(*arguments, **environment):
         return subprocess.run([ROOT / "scripts/pmuboot", *arguments], capture_output=True,
-                              text=True, env={**os.environ, **environment}, timeout=300)
+                              text=True, env={**os.environ, **environment}, timeout=TIMEOUT)
 
     return run
 

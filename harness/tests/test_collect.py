@@ -13,6 +13,7 @@ from harness import serial_log, stick
 from harness.console import plain_text
 from harness.machine import Machine
 from harness.results import Records
+from harness.tests.limits import TIMEOUT
 
 RECORDS = [json.dumps(record, ensure_ascii=False).encode() + b"\n" for record in [
     {"type": "run", "platform": "model"}, {"type": "cpu", "brand": "@pb| 100% é"},
@@ -142,7 +143,7 @@ def test_stick_pulled_in_mid_run(collect, tmp_path):
     machine = Machine("plain", qemu_args=[
         "-chardev", f"socket,id=monitor,fd={theirs.fileno()}", "-mon", "monitor"])
     with monitor, theirs, subprocess.Popen(
-            ["timeout", "180", *machine.command(image, tmp_path)], bufsize=0,
+            ["timeout", str(TIMEOUT), *machine.command(image, tmp_path)], bufsize=0,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, pass_fds=[theirs.fileno()]) as qemu:
         theirs.close()
         log = read_until(qemu.stdout, b"pmuboot> ")

@@ -8,6 +8,7 @@ import textwrap
 import pytest
 
 from harness import ROOT
+from harness.tests.limits import TIMEOUT
 from scripts.host.main import SUBCOMMANDS
 
 README = ROOT / "README.md"
@@ -131,7 +132,7 @@ def test_readme_commands_print_its_screens(tmp_path):
             continue
         status = re.search(r"# exits (\d)", line)
         done = subprocess.run(shlex.split(line, comments=True), cwd=tmp_path, text=True,
-                              capture_output=True, timeout=300)
+                              capture_output=True, timeout=TIMEOUT)
         assert done.returncode == (int(status[1]) if status else 0), (line, done.stderr)
         printed += done.stdout
 

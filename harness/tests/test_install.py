@@ -5,13 +5,14 @@ import subprocess
 
 from harness import BUILD, ROOT, VERSION, stick
 from harness.results import Records
+from harness.tests.limits import TIMEOUT
 from scripts.host.main import SUBCOMMANDS
 
 ENVIRONMENT = {"PATH": os.environ["PATH"]}
 
 
 def output(*command, cwd=ROOT):
-    return subprocess.check_output(command, cwd=cwd, env=ENVIRONMENT, text=True, timeout=300)
+    return subprocess.check_output(command, cwd=cwd, env=ENVIRONMENT, text=True, timeout=TIMEOUT)
 
 
 def make(*arguments):

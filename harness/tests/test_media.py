@@ -9,6 +9,7 @@ import pytest
 
 from harness import BUILD, qemu, stick
 from harness.machine import Machine
+from harness.tests.limits import TIMEOUT
 
 JOB = ["load own --force", "snippet CODE\\nop.bin -n 10", "describe OWN.EVENT", "poweroff"]
 
@@ -38,7 +39,7 @@ def signing(tmp_path):
 
 
 def assert_runs_the_job(image, **options):
-    console = qemu.run_medium(image, Machine("plain", **options), timeout=120).console
+    console = qemu.run_medium(image, Machine("plain", **options), timeout=TIMEOUT).console
     assert "Carried along" in console and "> poweroff" in console, console
     assert "error:" not in console, console
 
@@ -58,7 +59,7 @@ def test_secure_boot_runs_a_signed_application_with_files_inside(make, signing, 
 
 def test_secure_boot_refuses_an_unsigned_image(make):
     with pytest.raises(qemu.BootError, match="Access Denied") as refusal:
-        qemu.run_medium(make("out.img"), Machine("plain", secure_boot=True), timeout=180)
+        qemu.run_medium(make("out.img"), Machine("plain", secure_boot=True), timeout=TIMEOUT)
     assert "Platform:" not in refusal.value.boot.console
 
 

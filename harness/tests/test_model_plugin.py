@@ -10,6 +10,7 @@ import pytest
 from harness import BUILD, ROOT
 from harness.machine import QEMU, find_dump
 from harness.qemu import NOT_RESTORED
+from harness.tests.limits import TIMEOUT
 
 Counts = namedtuple("Counts", "loads stores instructions branches taken user", defaults=[0] * 6)
 
@@ -40,7 +41,7 @@ def qemu(*arguments):
     return subprocess.run([QEMU, "-M", "q35", "-nodefaults", "-nic", "none",
                            "-display", "none", "-no-reboot", "-accel", "tcg,thread=single",
                            "-cpu", "max,la57=off", *arguments],
-                          stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
+                          stdin=subprocess.DEVNULL, capture_output=True, timeout=TIMEOUT)
 
 
 @pytest.fixture(scope="module")

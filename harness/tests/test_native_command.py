@@ -7,6 +7,7 @@ import pytest
 
 from harness import ROOT
 from harness.results import Records
+from harness.tests.limits import TIMEOUT
 
 PR_SET_THP_DISABLE = 41
 
@@ -16,7 +17,7 @@ def command(tmp_path):
     def run(*words):
         out = tmp_path / "out.jsonl"
         done = subprocess.run([ROOT / "scripts/pmuboot", "native", "--out", out, *words],
-                              capture_output=True, text=True, timeout=60)
+                              capture_output=True, text=True, timeout=TIMEOUT)
         return done, Records.parse(out.read_bytes() if out.exists() else b"")
 
     return run

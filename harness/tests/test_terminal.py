@@ -7,6 +7,7 @@ import subprocess
 
 from harness import ROOT
 from harness.results import Records
+from harness.tests.limits import TIMEOUT
 
 QEMU = [ROOT / "scripts/pmuboot", "qemu", "--machine", "plain"]
 
@@ -19,10 +20,10 @@ def test_job_with_prompt_takes_the_keyboard(tmp_path):
             for line in b"run loop -n 77\r", b"poweroff\r":
                 screen = b""
                 while b"pmuboot> " not in screen.partition(b"\n")[2]:
-                    assert select.select([ours], [], [], 180)[0], screen
+                    assert select.select([ours], [], [], TIMEOUT)[0], screen
                     screen += os.read(ours, 4096)
                 os.write(ours, line)
-            assert process.wait(180) == 0
+            assert process.wait(TIMEOUT) == 0
         finally:
             process.kill()
             os.close(ours)
