@@ -107,6 +107,11 @@ def test_stick_and_image_with_a_torn_file(collect, tmp_path):
     assert Records.parse(saved["usb-0001.jsonl"])[:-1] == Records.parse(WHOLE)[:-1]
 
 
+def test_file_saved_on_windows_comes_out_as_it_was_written(collect, tmp_path):
+    (tmp_path / "a.jsonl").write_text(WHOLE.decode(), encoding="utf-16", newline="\r\n")
+    assert collect("a.jsonl") == (0, "", {"a.jsonl": WHOLE})
+
+
 def test_nothing_is_overwritten(collect, tmp_path):
     (tmp_path / "a.jsonl").write_bytes(WHOLE)
     (tmp_path / "out").mkdir()

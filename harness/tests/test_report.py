@@ -116,6 +116,17 @@ def test_damage_is_named_and_the_rest_is_kept(pmuboot, tmp_path):
         assert problem in done.stderr and problem in html
 
 
+def test_reads_what_compare_reads_and_names_what_it_refuses(tmp_path):
+    path = write(tmp_path / "a", *opening("model"), count("a", 250), END, tail="\n")
+    expected = render(path)
+    path.write_text(path.read_text(), encoding="utf-16", newline="\r\n")
+    assert render(path) == expected and expected[1] == []
+
+    write(path, {"type": "run", "format": 2}, count("a", float("nan")), END, tail="[" * 10**6)
+    newer, damaged = render(path)[1]
+    assert "a:1: the results have format 2" in newer and "2 damaged line(s)" in damaged
+
+
 def test_results_are_never_overwritten(pmuboot, tmp_path):
     results = write(tmp_path / "a", *opening())
     done = pmuboot("report", results, "-o", results)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness import Error, serial_log, stick
-from harness.results import Records
+from harness.results import Records, scan
 from scripts.host import Status, printable
 
 SUFFIX = ".jsonl"
@@ -130,13 +130,11 @@ def _gap(count: int) -> bytes:
 
 def _check(origin: str, name: str, data: bytes) -> Iterator[Found | Damage]:
     records, kept = Records(), []
-    for number, line in enumerate(data.splitlines(), 1):
-        if not line.strip():
-            continue
-        try:
-            records += Records.parse(line)
-            kept.append(line + b"\n")
-        except (Error, RecursionError):
+    for number, text, record in scan(data):
+        if record:
+            records.append(record)
+            kept.append(text + b"\n")
+        else:
             yield Damage(f"{origin}:{number}: damaged line")
             kept.append(_gap(1))
     if not records:

@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 
 from harness import Error
 from scripts.host import Status, printable
-from scripts.host.compare_input import Run, read, refuse_to_overwrite
 from scripts.host.compare_rules import Finding, Outcome, compare, index, machine_differences
+from scripts.host.runs import Run, read, refuse_to_overwrite
 
 
 def percent(text: str) -> float:

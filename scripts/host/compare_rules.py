@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from harness.results import Record
-from scripts.host.compare_input import SETTINGS, Run, describe_settings, net_values
+from scripts.host.runs import SETTINGS, Run, describe_settings, net_values
 
 # The types that are compared, and the field that names each record.
 SUBJECTS = {"count": "event", "tsc": "type", "metric": "metric", "check": "what",

@@ -13,8 +13,7 @@ from pathlib import Path
 from harness import Error
 from harness.results import Record, Records
 from scripts.host import Status, printable
-from scripts.host.compare_input import (
-    Run, describe_settings, net_values, read, refuse_to_overwrite)
+from scripts.host.runs import Run, describe_settings, net_values, read, refuse_to_overwrite
 
 # These columns come first and are always there, so that a script can rely on them.
 _SETTING = ("cpu", "iterations", "size", "status")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness import Error
-from harness.results import Record, Records
+from harness.results import Record, Records, format_fault, scan
 
 MODELLED = "MODELLED"
 # A file that has lost its `run` record may be modelled too.
@@ -87,12 +87,12 @@ def load(paths: list[Path], problems: list[str]) -> list[Machine]:
 def _read(path: Path, problems: list[str]) -> list[Boot]:
     boots: list[Boot] = []
     damaged = []
-    for number, line in enumerate(path.read_bytes().splitlines(), 1):
-        try:
-            record = Records.parse(line)[0]
-        except (Error, IndexError):
+    for number, _, record in scan(path.read_bytes()):
+        if record is None:
             damaged.append(number)
             continue
+        if record["type"] == "run" and (fault := format_fault(record)):
+            problems.append(f"{path}:{number}: {fault}")
         if record["type"] == "run" or not boots:
             boots.append(Boot(path, Records()))
         boots[-1].records.append(record)

@@ -1,17 +1,12 @@
-"""Reads a results file that may have been through other hands, for `compare` and `export`."""
+"""A results file as one run whose numbers can be relied on, for `compare` and `export`."""
 
-import codecs
-import json
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NoReturn
 
 from harness import Error
-from harness.results import Record, Records
+from harness.results import Record, Records, format_fault, scan
 from scripts.host import printable
-
-FORMAT = 1
 
 # What a measurement was asked to do. Two results are of the same thing if these agree.
 SETTINGS = ("demo", "bench", "cpu", "iterations", "size", "param", "ring", "prefetch", "warm_ups",
@@ -63,15 +58,11 @@ def refuse_to_overwrite(output: Path | None, inputs: list[Path]) -> None:
 
 def read(path: Path) -> Run:
     """Drops a torn last line with a warning. Any other damage is an Error."""
-    lines = _decode(path.read_bytes()).rstrip("\0\x1a \t\r\n").split("\n")
+    lines = scan(path.read_bytes())
     records, torn = Records(), False
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line, parse_constant=_refuse_constant)
-        except (ValueError, RecursionError):
-            if number < len(lines) or not records:
+    for number, _, record in lines:
+        if record is None:
+            if number < lines[-1].number or not records:
                 raise Error(f"{path}:{number}: not a JSON record; "
                             "`pmuboot collect` reads serial logs and images") from None
             print(f"pmuboot: {path}:{number}: the last line is torn; left out", file=sys.stderr)
@@ -85,28 +76,13 @@ def read(path: Path) -> Run:
     return Run(path, records, torn)
 
 
-def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    else:
-        encoding = {b"{\0": "utf-16-le", b"\0{": "utf-16-be"}.get(data[:2], "utf-8-sig")
-    return data.decode(encoding, "backslashreplace")
-
-
-def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(name)
-
-
-def _fault(record: object, first: bool) -> str | None:
+def _fault(record: Record, first: bool) -> str | None:
     """Why the record cannot be used, if it cannot."""
-    if not isinstance(record, dict) or not isinstance(record.get("type"), str):
-        return "the record has no type"
     kind = record["type"]
     if first != (kind == "run"):
         return "results must open with a `run` record" if first else "a second run starts here"
-    if first and record.get("format") != FORMAT:
-        return (f"the results have format {record.get('format')}, and this pmuboot reads format "
-                f"{FORMAT}; use the version that wrote them")
+    if first and (fault := format_fault(record)):
+        return fault
     for name in _TEXT_FIELDS.get(kind, ()):
         if not isinstance(record.get(name), str):
             return f"the {kind} record has no `{name}`"
