@@ -71,8 +71,12 @@ static bool create_next(struct error *error)
 	if (!volume_make_folder(text_of(FOLDER), error))
 		return false;
 	for (unsigned number = 1; number <= LAST_NUMBER; number++) {
+		bool taken;
+
 		format(path, sizeof(path), FOLDER "/%04u.jsonl", number);
-		if (firmware_files.kind(text_of(path)) == FILE_MISSING) {
+		if (!volume_look_for(text_of(path), &taken, error))
+			return false;
+		if (!taken) {
 			file = volume_create(text_of(path), error);
 			return file != NULL;
 		}
@@ -94,6 +98,8 @@ void results_close(void)
 		file_close(file);
 	file = NULL;
 	volume_unmount();
+	if (held.bytes != first_room)
+		firmware_memory.free(held.bytes);
 }
 
 static bool hold(const char *bytes, size_t length, struct error *error)
@@ -114,16 +120,23 @@ static bool hold(const char *bytes, size_t length, struct error *error)
 	return true;
 }
 
+/* A record is written only once it is whole, so that a volume which fills is left none in part. */
 static bool save(const char *bytes, size_t length, bool completes_record, struct error *error)
 {
-	if (!hold(bytes, length, error) || !file_write(file, bytes, length, error) ||
-	    (completes_record && !file_flush(file, error)))
+	const size_t end = held.used + length;
+
+	if (!hold(bytes, length, error))
 		return false;
-	held.used += length;
-	if (completes_record && records < OPENING_RECORDS)
-		held.opening = held.used;
-	else if (completes_record)
-		held.used = held.opening;
+	if (!completes_record) {
+		held.used = end;
+		return true;
+	}
+	if (!file_write(file, held.bytes + held.opening, end - held.opening, error) ||
+	    !file_flush(file, error))
+		return false;
+	if (records < OPENING_RECORDS)
+		held.opening = end;
+	held.used = held.opening;
 	return true;
 }
 

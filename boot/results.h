@@ -9,7 +9,7 @@ extern const struct output boot_output;
 /* Mounts the boot volume and creates results/NNNN.jsonl with the lowest free number, or warns. */
 void results_open(void);
 
-/* Closes the file and the volume. */
+/* Closes the file and the volume. No record may follow. */
 void results_close(void);
 
 /* NULL unless records are being saved in a file. */

@@ -232,9 +232,27 @@ bool volume_make_folder(struct text path, struct error *error)
 {
 	struct file *folder = create(path, EFI_FILE_DIRECTORY, error);
 
-	if (folder)
-		file_close(folder);
-	return folder != NULL;
+	if (!folder)
+		return false;
+
+	const bool made = is_folder(&folder->protocol);
+
+	file_close(folder);
+	return made || fail(error, "%.*s is a file, not a folder", TEXT_ARG(path));
+}
+
+bool volume_look_for(struct text path, bool *found, struct error *error)
+{
+	EFI_FILE *file;
+	const EFI_STATUS status = open_path(path, EFI_FILE_MODE_READ, 0, &file);
+
+	*found = !EFI_ERROR(status);
+	if (*found)
+		file->Close(file);
+	if (status == EFI_NOT_FOUND || check(status, error))
+		return true;
+	error_prefix(error, "cannot look for %.*s: ", TEXT_ARG(path));
+	return false;
 }
 
 struct file *volume_create(struct text path, struct error *error)
@@ -252,24 +270,42 @@ struct file *volume_append(struct text path, struct error *error)
 	return NULL;
 }
 
-void file_delete(struct file *file)
+/*
+ * A power cut can leave a file with more clusters than its size needs. EDK2 then refuses to grow
+ * it, but frees them as it does so (FatGrowEof() in FatPkg), and a second try succeeds.
+ */
+static bool write_chunk(EFI_FILE *file, const char *bytes, size_t length, struct error *error)
 {
-	file->protocol.Delete(&file->protocol);
+	UINTN written = length;
+	EFI_STATUS status = file->Write(file, &written, (void *)bytes);
+
+	if (status == EFI_VOLUME_CORRUPTED && !written) {
+		written = length;
+		status = file->Write(file, &written, (void *)bytes);
+	}
+	if (!check(status, error))
+		return false;
+	return written == length || fail(error, "%lu of %zu bytes were written", written, length);
 }
 
 bool file_write(struct file *file, const char *bytes, size_t length, struct error *error)
 {
-	UINTN written = length;
-
-	if (!check(file->protocol.Write(&file->protocol, &written, (void *)bytes), error))
-		return false;
-	if (written != length)
-		return fail(error, "%lu of %zu bytes were written", written, length);
+	for (size_t done = 0; done < length; done += CHUNK_BYTES)
+		if (!write_chunk(&file->protocol, bytes + done, MIN(length - done, CHUNK_BYTES),
+				 error))
+			return false;
 	return true;
 }
 
+/*
+ * EDK2 writes its cache back in an order of its own, often a file's new size before its new bytes
+ * (FatVolumeFlushCache() in FatPkg). A power cut between them would end the file in whatever the
+ * stick held before, such as deleted results. Flushing another handle writes the bytes alone.
+ * A driver that refuses that loses only this protection.
+ */
 bool file_flush(struct file *file, struct error *error)
 {
+	root->Flush(root);
 	return check(file->protocol.Flush(&file->protocol), error);
 }
 

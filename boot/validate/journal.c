@@ -17,10 +17,19 @@
 #define PATH	  "validate.log"
 #define MAX_BYTES (64 * MIB)
 
-static void give_up(struct journal *journal)
+static void warn(const struct error *cause, const char *effect)
+{
+	print_wrapped(&boot_output, "warning: ", cause->message);
+	print_wrapped(&boot_output, "         ", effect);
+}
+
+/* The file now ends as if the machine had stopped here, which the next run would believe. */
+static void give_up(struct journal *journal, struct error *cause)
 {
 	file_close(journal->file);
 	journal->file = NULL;
+	error_prefix(cause, "cannot write " PATH ": ");
+	warn(cause, "This validation goes on, but give the next one --restart.");
 }
 
 static void write_line(struct journal *journal, const char *word, struct text event)
@@ -28,18 +37,18 @@ static void write_line(struct journal *journal, const char *word, struct text ev
 	char line[EVENT_NAME_BYTES + 64];
 	const size_t length =
 		format(line, sizeof(line), "%s %s %.*s\n", journal->key, word, TEXT_ARG(event));
-	struct error unused;
+	struct error error;
 
-	if (journal->file && !file_write(journal->file, line, length, &unused))
-		give_up(journal);
+	if (journal->file && !file_write(journal->file, line, length, &error))
+		give_up(journal, &error);
 }
 
 static void flush(struct journal *journal)
 {
-	struct error unused;
+	struct error error;
 
-	if (journal->file && !file_flush(journal->file, &unused))
-		give_up(journal);
+	if (journal->file && !file_flush(journal->file, &error))
+		give_up(journal, &error);
 }
 
 static void add_entry(struct journal *journal, struct text event, enum history history,
@@ -80,9 +89,7 @@ static bool replay(struct journal *journal, struct text rest)
 	while (text_cut(&rest, '\n', &line)) {
 		text_cut(&line, ' ', &key);
 		text_cut(&line, ' ', &word);
-		if (!text_is(key, journal->key))
-			journal->shared = true;
-		else if (journal->entries)
+		if (journal->entries && text_is(key, journal->key))
 			replay_line(journal, word, line);
 	}
 	return !line.length;
@@ -125,20 +132,32 @@ static void recover_verdict(struct journal *journal)
 	}
 }
 
-void journal_open(struct journal *journal, uint64_t key, bool restart)
+static void open_file(struct journal *journal)
 {
-	struct error unused;
+	struct error error;
 	size_t size = 0;
+	bool found;
 
-	*journal = (struct journal){ 0 };
-	format(journal->key, sizeof(journal->key), "%016lx", key);
-	journal->text = firmware_files.read(text_of(PATH), MAX_BYTES, &size, &unused);
+	if (volume_look_for(text_of(PATH), &found, &error) && found)
+		journal->text = firmware_files.read(text_of(PATH), MAX_BYTES, &size, &error);
+	if (found && !journal->text)
+		warn(&error, "This validation starts from the beginning.");
 
 	const bool whole = !journal->text || replay(journal, (struct text){ journal->text, size });
 
-	journal->file = volume_append(text_of(PATH), &unused);
+	/* A volume that takes no results has had its warning. */
+	journal->file = volume_append(text_of(PATH), &error);
+	if (!journal->file && results_path())
+		warn(&error, "If this validation stops, it cannot go on from there.");
 	if (!whole)
 		write_line(journal, "torn", text_of(""));
+}
+
+void journal_open(struct journal *journal, uint64_t key, bool restart)
+{
+	*journal = (struct journal){ 0 };
+	format(journal->key, sizeof(journal->key), "%016lx", key);
+	open_file(journal);
 	if (restart) {
 		write_line(journal, "end", text_of(""));
 		journal->count = journal->first_blamed = 0;
@@ -196,7 +215,7 @@ void journal_close(struct journal *journal, bool finished)
 	write_line(journal, finished ? "end" : "results", text_of(""));
 	flush(journal);
 	if (journal->file)
-		(finished && !journal->shared ? file_delete : file_close)(journal->file);
+		file_close(journal->file);
 	firmware_memory.free(journal->entries);
 	firmware_memory.free(journal->text);
 	firmware_memory.free(journal->records);

@@ -1,6 +1,6 @@
 /*
  * What a validation has done so far, kept on the stick so that it can go on after a hang or a power
- * cut. The file is only ever appended to, since firmware has no atomic way to replace one.
+ * cut. The file is only ever appended to, since firmware cannot safely replace or delete one.
  */
 #pragma once
 
@@ -16,7 +16,6 @@ struct journal_entry {
 struct journal {
 	struct file *file; /* NULL if the volume cannot keep one */
 	char key[17];	   /* tells this validation from others in the file */
-	bool shared;	   /* another validation is unfinished too */
 
 	/* From the runs before, if the last was cut short. */
 	char *text;
