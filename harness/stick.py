@@ -95,13 +95,19 @@ def walk(files: Files) -> Iterator[tuple[str, bytes | None]]:
             yield str(path), read(content)
 
 
-def read_folder(image: Path, folder: str) -> dict[str, bytes]:
-    """The files in a top-level folder, by lower-case name. A missing folder has none."""
+def read_folder(image: Path, folder: str, suffix: str = "") -> dict[str, bytes]:
+    """The files in a top-level folder, by lower-case name. A missing folder has none.
+
+    Names without suffix are not read: a power cut can leave a folder with entries of junk.
+    """
     if f"::/{folder.lower()}/" not in _mtools("mdir", image, "-b", "::").lower().splitlines():
         return {}
+    names = _mtools("mdir", image, "-a", "-b", f"::{folder}").lower().splitlines()
+    if not any(name.endswith(suffix) for name in names):
+        return {}
     with tempfile.TemporaryDirectory() as scratch:
-        _mtools("mcopy", image, "-s", f"::{folder}", scratch)
-        found = (path for path in Path(scratch).glob("*/*") if path.is_file())
+        _mtools("mcopy", image, "-s", f"::{folder}/*{suffix}", scratch)
+        found = (path for path in Path(scratch).iterdir() if path.is_file())
         return {path.name.lower(): path.read_bytes() for path in found}
 
 

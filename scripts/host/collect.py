@@ -92,7 +92,7 @@ def _read(source: Path) -> Iterator[Found | Damage]:
         is_image = data[stick.SECTOR - 2:] == b"\x55\xaa"
         data += b"" if is_image else file.read()
     if is_image:
-        for name, content in sorted(stick.read_folder(source, "results").items()):
+        for name, content in sorted(stick.read_folder(source, "results", SUFFIX).items()):
             if _is_results(name):
                 yield from _check(f"{source}:results/{name}", f"{stem}-{Path(name).stem}", content)
         return
