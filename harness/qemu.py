@@ -6,8 +6,9 @@ import select
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TextIO
 
@@ -41,7 +42,7 @@ class Boot:
     results: bytes  # the results files that it wrote, in order; one more for each power cut
     serial: bytes = b""  # as it came
 
-    @property
+    @cached_property
     def records(self) -> Records:
         """From the results files or, if nothing was saved, from the serial log."""
         return Records.parse(self.results or b"".join(
@@ -94,20 +95,9 @@ def run(job: stick.Job | None, machine: Machine = Machine(), *,
         pending = list(dialogue)
         while (failure := _execute(command, stderr, console, pending, timeout)) == POWER_CUT:
             pass
-        after = stick.read_folder(image, "results")
-        results = b"".join(after[name] for name in sorted(after) if name not in before)
-        boot = Boot(console.text, stderr.read_text(errors="replace"), results, bytes(console.raw))
-
-    if failure:
-        if MODEL_REFUSED.search(boot.stderr):
-            raise ModelError("QEMU could not load the PMU model", boot)
-        raise BootError(failure, boot)
-    # To QEMU a triple fault is a reset like any other, and it exits with success.
-    if not machine.read_only and not _has_end(boot):
-        raise BootError("the machine stopped before the job's end record", boot)
-    if NOT_RESTORED in boot.stderr:
-        raise BootError("registers were not left as the firmware had them", boot)
-    return boot
+        boot = Boot(console.text, stderr.read_text(errors="replace"), new_results(image, before),
+                    bytes(console.raw))
+    return checked(boot, failure, must_end=not machine.read_only)
 
 
 def run_medium(image: Path, machine: Machine, timeout: float = DEFAULT_TIMEOUT) -> Boot:
@@ -117,8 +107,26 @@ def run_medium(image: Path, machine: Machine, timeout: float = DEFAULT_TIMEOUT) 
         stderr = Path(scratch, "stderr")
         failure = _execute(machine.command(image, Path(scratch)), stderr, console, [], timeout)
         boot = Boot(console.text, stderr.read_text(errors="replace"), b"", bytes(console.raw))
+    return checked(boot, failure, must_end=False)
+
+
+def new_results(image: Path, before: Container[str]) -> bytes:
+    """The results files of image that are not named in before, joined in order."""
+    after = stick.read_folder(image, "results")
+    return b"".join(after[name] for name in sorted(after) if name not in before)
+
+
+def checked(boot: Boot, failure: str | None, must_end: bool) -> Boot:
+    """Return boot, or raise BootError for the failure or for one that only its output shows."""
     if failure:
+        if MODEL_REFUSED.search(boot.stderr):
+            raise ModelError("QEMU could not load the PMU model", boot)
         raise BootError(failure, boot)
+    # To QEMU a triple fault is a reset like any other, and it exits with success.
+    if must_end and not _has_end(boot):
+        raise BootError("the machine stopped before the job's end record", boot)
+    if NOT_RESTORED in boot.stderr:
+        raise BootError("registers were not left as the firmware had them", boot)
     return boot
 
 

@@ -21,14 +21,7 @@ def run(job: stick.Job, machine: Machine, files: stick.Files) -> qemu.Boot:
             while process.returncode is None:
                 with contextlib.suppress(KeyboardInterrupt):
                     process.wait()
-        after = stick.read_folder(image, "results")
-        results = b"".join(after[name] for name in sorted(after) if name not in before)
-        boot = qemu.Boot("", log.read_text(errors="replace"), results)
+        boot = qemu.Boot("", log.read_text(errors="replace"), qemu.new_results(image, before))
 
-    if qemu.MODEL_REFUSED.search(boot.stderr):
-        raise qemu.ModelError("QEMU could not load the PMU model", boot)
-    if process.returncode:
-        raise qemu.BootError(f"QEMU failed with status {process.returncode}", boot)
-    if not boot.records.select("end"):
-        raise qemu.BootError("the machine stopped before `poweroff`", boot)
-    return boot
+    failure = f"QEMU failed with status {process.returncode}" if process.returncode else None
+    return qemu.checked(boot, failure, must_end=True)
