@@ -42,6 +42,15 @@ def corpus():
     return Path(os.environ["CORPUS"])
 
 
+@pytest.fixture
+def cpu_named(request):
+    """cpu_named(NAME) is boot's `cpu` for a profile, or for NAME.txt among the corpus's dumps."""
+    def find(name):
+        return request.getfixturevalue("corpus") / "cpuid" / name if name.endswith(".txt") else name
+
+    return find
+
+
 @pytest.fixture(scope="session")
 def pmuboot():
     """pmuboot(ARGUMENT, ..., VARIABLE=value) runs the host command."""

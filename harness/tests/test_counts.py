@@ -26,9 +26,8 @@ def name(request):
 
 
 @pytest.fixture
-def records(name, boot, request):
-    cpu = request.getfixturevalue("corpus") / "cpuid" / name if name.endswith(".txt") else name
-    return boot(*JOB, cpu=cpu).records
+def records(name, boot, cpu_named):
+    return boot(*JOB, cpu=cpu_named(name)).records
 
 
 def test_loop_nets_its_known_answer_on_every_repeat(records):

@@ -25,9 +25,8 @@ def name(request):
 
 
 @pytest.fixture
-def records(name, boot, request):
-    cpu = request.getfixturevalue("corpus") / "cpuid" / name if name.endswith(".txt") else name
-    return boot(*JOB, cpu=cpu).records
+def records(name, boot, cpu_named):
+    return boot(*JOB, cpu=cpu_named(name)).records
 
 
 def test_presets_give_the_known_answers_of_the_loop(records):
