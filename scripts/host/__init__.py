@@ -12,7 +12,7 @@ class Status(IntEnum):
 
     OK = 0
     JOB_ERRORS = 1
-    FINDINGS = 1  # of lint
+    FINDINGS = 1  # of lint, collect and compare
     BAD_INPUT = 2  # argparse uses it too
     BOOT_FAILED = 3
 

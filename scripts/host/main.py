@@ -11,13 +11,14 @@ from scripts.host import Status, collect, compare, export, image, lint, native, 
 SUBCOMMANDS = {"collect": collect, "qemu": qemu, "image": image, "native": native, "lint": lint,
                "report": report, "compare": compare, "export": export}
 
-EPILOG = """exit status: 0 success; 1 the job ran, but a line of it gave an error; 2 bad
-arguments, or a missing file or tool; 3 the machine crashed, hung or did not start"""
+DESCRIPTION = "Make pmuboot's boot media, run it in QEMU, and read its results."
+EPILOG = """exit status: 0 success; 1 a line of the job gave an error, or lint, collect or compare
+found something; 2 bad arguments, or a missing file or tool; 3 the machine crashed, hung or did not
+start"""
 
 
 def make_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="pmuboot", description="Make pmuboot's USB image, and boot it in QEMU.", epilog=EPILOG)
+    parser = argparse.ArgumentParser(prog="pmuboot", description=DESCRIPTION, epilog=EPILOG)
     parser.add_argument("--version", action="version", version=f"pmuboot {VERSION}")
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, module in SUBCOMMANDS.items():
