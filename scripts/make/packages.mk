@@ -8,7 +8,7 @@ groups-run   := build run $(if $(JOB),check)
 groups-definitions := build check
 groups-native := build
 groups-bench := build run witness
-groups-test  := build run media test report
+groups-test  := build run media test report dist
 groups-witness := build run test witness
 groups-mutants := build run
 groups-stress := build run
@@ -17,7 +17,6 @@ groups-fuzz  := build test fuzz
 groups-lint  := build run test lint
 groups-install := build run check
 groups-dist  := build run check dist
-groups-test  += dist
 
 groups  := $(sort $(foreach goal,$(or $(MAKECMDGOALS),$(.DEFAULT_GOAL)),$(groups-$(goal))))
 dry-run := $(findstring n,$(firstword -$(MAKEFLAGS)))
