@@ -1,33 +1,35 @@
-# make run     build, boot the demos on the PMU model in QEMU, print the counts
-# make test    run every test; CORPUS=DIR adds reference data, TESTS='-k WORD' narrows
-# make witness boot Debian's kernel on the model and check both against its perf driver
-# make mutants count the wrong event definitions that validate catches; MUTANTS='--help'
-# make stress  run the long campaigns; CAMPAIGNS='NAME...' picks some, SEED=N varies them
-# make baselines  renew the stored results that `make test` compares with
-# make fuzz    run each parser under libFuzzer for SECONDS=60
-# make image   build/pmuboot.efi and the USB image build/pmuboot.img; JOB=FILE adds a job,
-#              EVENTS=PATH vendors' event files
-# make iso     the same as build/pmuboot.iso, for a BMC's virtual media
-# make job-check  the commands as a Linux program, with which `scripts/pmuboot image` checks a job
-# make native  the kernels as a Linux program, for `scripts/pmuboot native`
+# make run          build, boot the demos on the PMU model in QEMU, print the counts
+# make image        build/pmuboot.efi and the USB image build/pmuboot.img; JOB=FILE adds a job,
+#                   EVENTS=PATH vendors' event files
+# make iso          the same as build/pmuboot.iso, for a BMC's virtual media
+# make install      under PREFIX=/usr/local, staged in DESTDIR=; make uninstall undoes it
+# make dist         a Debian package in build/
+#
+# make test         run every test; CORPUS=DIR adds reference data, TESTS='-k WORD' narrows
+# make lint         formatting, static analysis and layering
+# make baselines    renew the stored results that `make test` compares with
+# make witness      boot Debian's kernel on the model and check both against its perf driver
+# make mutants      count the wrong event definitions that validate catches; MUTANTS='--help'
+# make stress       run the long campaigns; CAMPAIGNS='NAME...' picks some, SEED=N varies them
+# make fuzz         run each parser under libFuzzer for SECONDS=60
+# make bench        print the performance figures; SECTIONS='NAME...' picks some
+#
+# make job-check    the commands as a Linux program, with which `scripts/pmuboot image` checks a job
+# make native       the kernels as a Linux program, for `scripts/pmuboot native`
 # make definitions  the event code as a Linux program, for `scripts/pmuboot lint`
-# make bench   print the performance figures; SECTIONS='NAME...' picks some
-# make lint    formatting, static analysis and layering
-# make install, make uninstall  under PREFIX=/usr/local, staged in DESTDIR=
-# make dist    a Debian package in build/
 # make clean
 #
 # Each installs the Debian packages that it lacks. V=1 shows the commands.
 
 .DEFAULT_GOAL := image
-.PHONY: run test witness mutants stress bench image iso lint clean
+.PHONY: run test witness mutants stress baselines bench image iso lint clean
 
 include scripts/make/packages.mk
 include scripts/make/common.mk
 include scripts/make/catalogue.mk
 include scripts/make/efi.mk
 include scripts/make/unit.mk
--include harness/model/build.mk
+include harness/model/build.mk
 include harness/bench/build.mk
 include harness/witness/build.mk
 include harness/fuzz/build.mk
@@ -53,10 +55,11 @@ run: image $(MODEL)
 # Unless it is given a path, pytest reads conftest.py too late for its start-up hooks.
 TEST_FOLDER = $(if $(filter harness/%,$(TESTS)),,harness/tests)
 
+# A file's tests share boots, so two workers in one file would mostly wait for each other.
 test: export CORPUS := $(abspath $(CORPUS))
 test: export CMOCKA_PROGRAMS = $(UNIT_TESTS) $(MODEL_TESTS) $(FUZZ_REPLAYS)
 test: $(EFI) $(MODEL) $(UNIT_TESTS) $(MODEL_TESTS) $(FUZZ_REPLAYS)
-	$(Q)$(PYTHON) -m pytest --numprocesses=$(WORKERS) $(TESTS) $(TEST_FOLDER)
+	$(Q)$(PYTHON) -m pytest --numprocesses=$(WORKERS) --dist=loadfile $(TESTS) $(TEST_FOLDER)
 
 witness: $(EFI) $(MODEL) $(WITNESS_INIT)
 	$(Q)$(PYTHON) -m pytest --numprocesses=$(WORKERS) harness/tests/witness $(TESTS)
@@ -68,7 +71,6 @@ mutants: $(EFI) $(MODEL)
 stress: $(EFI) $(MODEL)
 	$(Q)$(PYTHON) -m harness.stress $(if $(SEED),--seed $(SEED)) $(CAMPAIGNS)
 
-.PHONY: baselines
 baselines: $(EFI) $(MODEL)
 	$(Q)$(PYTHON) -m harness.baselines
 
