@@ -34,6 +34,7 @@ static void release(struct app *app)
 	for (unsigned i = 0; i < app->cluster.type_count; i++)
 		if (app->cluster.types[i].library)
 			library_destroy(app->cluster.types[i].library);
+	cluster_destroy(&app->cluster);
 	core_destroy(app->boot.core, &firmware_memory);
 	firmware_memory_trim();
 	results_close();

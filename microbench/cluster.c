@@ -1,5 +1,7 @@
 #include "microbench/cluster.h"
 
+#include "lib/x86/core.h"
+
 struct cluster_seat {
 	struct runner *runner; /* NULL until it is wanted, and if it could not be discovered */
 	struct error failure;  /* why not; empty until it has been tried */
@@ -36,6 +38,24 @@ bool cluster_init(struct cluster *cluster, struct runner *boot, struct error *er
 	take_seat(cluster, boot);
 	boot->cluster = cluster;
 	return true;
+}
+
+void cluster_destroy(struct cluster *cluster)
+{
+	if (!cluster->seats)
+		return;
+
+	const struct memory *memory = cluster->boot->memory;
+
+	for (unsigned number = 0; number < cluster_size(cluster); number++) {
+		struct runner *runner = cluster->seats[number].runner;
+
+		if (!runner || runner == cluster->boot)
+			continue;
+		core_destroy(runner->core, memory);
+		memory->free(runner);
+	}
+	memory->free(cluster->seats);
 }
 
 unsigned cluster_size(const struct cluster *cluster)

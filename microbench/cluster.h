@@ -21,6 +21,9 @@ struct cluster {
 /* @boot must have been through runner_init(). */
 bool cluster_init(struct cluster *cluster, struct runner *boot, struct error *error);
 
+/* Frees all that it has discovered, but not the boot CPU's runner or the libraries. */
+void cluster_destroy(struct cluster *cluster);
+
 unsigned cluster_size(const struct cluster *cluster);
 
 /* NULL, with an error, if there is no such CPU or it does not answer. It is asked only once. */

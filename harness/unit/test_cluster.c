@@ -77,9 +77,7 @@ static int set_up(void **state)
 
 static int tear_down(void **state)
 {
-	for (unsigned number = 1; number < processors.count; number++)
-		host_memory.free(cpu(number));
-	host_memory.free(cluster.seats);
+	cluster_destroy(&cluster);
 	return 0;
 }
 
