@@ -1,4 +1,4 @@
-/* Control registers, flags and descriptor-table registers. */
+/* Control and debug registers, flags and descriptor-table registers. */
 #pragma once
 
 #include "lib/base.h"
@@ -24,6 +24,19 @@ struct table_register {
 	})
 
 #define write_cr(n, value) __asm__ volatile("mov %0, %%cr" #n : : "r"((uint64_t)(value)) : "memory")
+
+static inline uint64_t read_debug_status(void)
+{
+	uint64_t value;
+
+	__asm__ volatile("mov %%dr6, %0" : "=r"(value));
+	return value;
+}
+
+static inline void write_debug_status(uint64_t value)
+{
+	__asm__ volatile("mov %0, %%dr6" : : "r"(value));
+}
 
 #define read_selector(name)                                                \
 	({                                                                 \

@@ -153,6 +153,7 @@ static void use_trap_stacks(struct core *core, bool use)
 bool core_try_guarded(struct core *core, void (*function)(void *), void *argument)
 {
 	const uint64_t priority = read_cr(8), cr0 = read_cr(0);
+	const uint64_t debug_status = read_debug_status(); /* a single step sets a bit for good */
 	struct apic_route legacy;
 
 	if (!segments_load(&core->segments)) {
@@ -175,6 +176,7 @@ bool core_try_guarded(struct core *core, void (*function)(void *), void *argumen
 
 	if (masked)
 		apic_restore(&legacy);
+	write_debug_status(debug_status);
 	write_cr(8, priority);
 	write_cr(0, cr0);
 	set_gate(core, VECTOR_LEAVE, (uintptr_t)trap_stubs[VECTOR_LEAVE], 0);
