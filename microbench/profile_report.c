@@ -1,6 +1,7 @@
 /* A profile, rendered for programs and for people. */
 #include "microbench/profile.h"
 #include "microbench/report.h"
+#include "microbench/report_snippet.h"
 
 #define SHOWN_ROWS 8
 #define BAR	   "##############################"
@@ -166,9 +167,7 @@ void profile_print(const struct runner *runner, const struct profile *profile)
 	print_heading(runner, profile);
 	if (profile_status(profile) != STATUS_OK) {
 		count_print(output, measurement, measurement->counts);
-		if (profile_status(profile) == STATUS_FAULT ||
-		    profile_status(profile) == STATUS_TIMEOUT)
-			measurement_print_tsc(output, measurement);
+		count_print_stop(output, measurement, measurement->counts);
 		return;
 	}
 	print(output, "  %lu samples of %lu events; %lu lost, %lu throttled\n", samples->taken,
@@ -178,4 +177,5 @@ void profile_print(const struct runner *runner, const struct profile *profile)
 	print_notes(output, profile);
 	if (profile->data)
 		profile_data_print(output, profile);
+	snippet_print_notes(output, measurement);
 }

@@ -53,11 +53,9 @@ static bool was_cut_short(const struct count *count)
 	return count->status == STATUS_FAULT || count->status == STATUS_TIMEOUT;
 }
 
-static void record_outcome(struct record *record, const struct measurement *measurement,
-			   const struct count *count)
+void count_record_status(struct record *record, const struct measurement *measurement,
+			 const struct count *count)
 {
-	const unsigned repeats = measurement->request.repeats;
-
 	record_string(record, "status", status_name(count->status));
 	record_string(record, "reason", count->reason);
 	if (count->status == STATUS_FAULT)
@@ -66,6 +64,14 @@ static void record_outcome(struct record *record, const struct measurement *meas
 		record_string(record, "part", measurement->fault_site.part);
 		record_uint(record, "offset", measurement->fault_site.offset);
 	}
+}
+
+static void record_outcome(struct record *record, const struct measurement *measurement,
+			   const struct count *count)
+{
+	const unsigned repeats = measurement->request.repeats;
+
+	count_record_status(record, measurement, count);
 	if (count->status != STATUS_OK)
 		return;
 	record_uints(record, "raw", count->raw, repeats);
@@ -240,9 +246,12 @@ void measurement_print_heading(const struct runner *runner, const struct measure
 	      "per iteration", "overhead", measurement->passes > 1 ? "on/pass" : "on");
 }
 
-static void print_fault(const struct output *output, const struct measurement *measurement)
+void count_print_stop(const struct output *output, const struct measurement *measurement,
+		      const struct count *count)
 {
-	if (measurement->tsc.status == STATUS_TIMEOUT)
+	if (!was_cut_short(count))
+		return;
+	if (count->status == STATUS_TIMEOUT)
 		print(output, "  Stopped ");
 	else
 		print(output, "  %s (vector %u) ", vector_name(measurement->fault_vector),
@@ -257,7 +266,6 @@ static void print_fault(const struct output *output, const struct measurement *m
 void measurement_print_tsc(const struct output *output, const struct measurement *measurement)
 {
 	count_print(output, measurement, &measurement->tsc);
-	if (was_cut_short(&measurement->tsc))
-		print_fault(output, measurement);
+	count_print_stop(output, measurement, &measurement->tsc);
 	snippet_print_notes(output, measurement);
 }

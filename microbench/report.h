@@ -19,6 +19,14 @@ void measurement_record_setting(struct record *record, const struct runner *runn
 void count_record_reading(struct record *record, const struct measurement *measurement,
 			  const struct count *count);
 
+/* Of the second half, only the status, its reason and the place of a fault. */
+void count_record_status(struct record *record, const struct measurement *measurement,
+			 const struct count *count);
+
+/* Says where the code stopped, if a fault or a timeout is why @count has no number. */
+void count_print_stop(const struct output *output, const struct measurement *measurement,
+		      const struct count *count);
+
 /* A table: its heading, a row for a count or for a result that has no number, and its last row. */
 void measurement_print_heading(const struct runner *runner, const struct measurement *measurement);
 void count_print(const struct output *output, const struct measurement *measurement,

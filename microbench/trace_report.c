@@ -1,5 +1,6 @@
 /* A trace, rendered for programs and for people. */
 #include "microbench/report.h"
+#include "microbench/report_snippet.h"
 #include "microbench/trace.h"
 
 #define CHART_COLUMNS 64
@@ -72,8 +73,7 @@ static void record_series(const struct runner *runner, const struct series *seri
 	record_string(&record, "every", clock->event->name);
 	record_uint(&record, "period", series->trace->sampling.period);
 	record_uint(&record, "repeat", series->repeat);
-	record_string(&record, "status", status_name(clock->status));
-	record_string(&record, "reason", clock->reason);
+	count_record_status(&record, measurement, clock);
 	if (clock->status == STATUS_OK) {
 		record_uint(&record, "intervals", series->length);
 		record_uint(&record, "dropped", series->dropped);
@@ -194,6 +194,7 @@ static void print_series(const struct runner *runner, const struct series *serie
 	}
 	if (has_values(trace, 0))
 		print_notes(runner->output, series);
+	count_print_stop(runner->output, &trace->measurement, &trace->measurement.counts[0]);
 }
 
 void trace_report(const struct runner *runner, const struct trace *trace)
@@ -206,4 +207,5 @@ void trace_report(const struct runner *runner, const struct trace *trace)
 		record_series(runner, &series);
 		print_series(runner, &series);
 	}
+	snippet_print_notes(runner->output, &trace->measurement);
 }

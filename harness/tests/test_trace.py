@@ -57,6 +57,8 @@ def test_bad_lines_name_the_cause(job):
 def test_a_fault_leaves_no_values(job):
     trace = job.records.one("trace", bench="privileged")
     assert trace["status"] == "fault" and "intervals" not in trace
+    assert (trace["vector"], trace["part"], trace["offset"]) == (13, "code", 0)
+    assert "#GP (vector 13) at offset 0 of the code" in job.console
     assert not any("values" in series for series in trace["series"])
 
 
