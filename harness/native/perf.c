@@ -107,6 +107,13 @@ static struct perf_event_attr describe(const struct cpu_info *cpu, const struct 
 
 void perf_add(struct perf_group *group, const struct cpu_info *cpu, struct count *count)
 {
+	/* The core's PMU would take its select, and count something else. */
+	if (count->event->uncore.unit) {
+		count->status = STATUS_UNSUPPORTED;
+		count->reason = "the uncore and raw MSRs are not read under Linux";
+		return;
+	}
+
 	const int fd = open_event(describe(cpu, count), perf_leader(group));
 
 	if (fd < 0) {

@@ -37,6 +37,13 @@ def test_a_count_is_right_or_has_no_number(command):
         assert count["status"] == "no-pmu"
 
 
+def test_a_raw_msr_is_not_taken_for_a_core_event(command, tmp_path):
+    (tmp_path / "msrs").write_text("msr_0xe8 APERF\n")
+    _, records = command(f"run loop --msr-config {tmp_path}/msrs")
+    count = records.one("count", event="APERF", status="unsupported")
+    assert "not read under Linux" in count["reason"]
+
+
 def test_a_kernel_can_write_its_own_code(command):
     _, records = command("run self-modifying -n 64")
     assert records.one("tsc")["status"] == "ok"
