@@ -3,6 +3,7 @@
 
 #include "lib/base.h"
 
+#define LINE_BYTES	64 /* of the caches */
 #define PAGE_BYTES	(4 * KIB)
 #define HUGE_PAGE_BYTES (2 * MIB)
 

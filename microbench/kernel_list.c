@@ -1,7 +1,5 @@
 #include "microbench/kernel_list.h"
 
-#include <string.h>
-
 #include "lib/format.h"
 #include "lib/record.h"
 #include "microbench/kernel.h"
@@ -79,12 +77,9 @@ static void print_benchmark(const struct output *output, const struct kernel *ke
 
 	print_entry(output, kernel->name, kernel->summary);
 	*text = '\0';
-	for (size_t i = 0; requirement(kernel, i); i++) {
-		const size_t used = strlen(text);
-
-		format(text + used, sizeof(text) - used, "%s %s", i ? "," : "needs",
-		       requirement(kernel, i));
-	}
+	for (size_t i = 0; requirement(kernel, i); i++)
+		format_append(text, sizeof(text), "%s %s", i ? "," : "needs",
+			      requirement(kernel, i));
 	if (*text)
 		print_entry(output, "", text);
 	if (!parameter->meaning)

@@ -3,8 +3,6 @@
 
 #include "microbench/profile.h"
 
-#define LINE_BYTES 64
-
 /* The most cache lines that a profile tells apart, and the busiest of them that it reports. */
 #define DATA_LINES     16384
 #define REPORTED_LINES 64

@@ -8,8 +8,6 @@
 #include "lib/x86/emit.h"
 #include "microbench/bench.h"
 
-#define LINE_BYTES 64
-
 struct shape {
 	const struct snippet *snippet;
 	struct machine_code body;

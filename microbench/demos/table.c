@@ -11,7 +11,7 @@ static struct label raw_median(const struct measurement *measurement, const stru
 	struct label label;
 
 	(void)measurement;
-	format(label.text, sizeof(label.text), "%lu", count->overhead + (uint64_t)count->net);
+	format(label.text, sizeof(label.text), "%lu", count->summary.median);
 	return label;
 }
 

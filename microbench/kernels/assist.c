@@ -6,6 +6,9 @@
 KERNEL_CODE(multiply, SET_DOUBLES "movq %r8, %xmm0\n" LOOP("movapd %xmm0, %xmm2\n"
 							   "mulsd %xmm1, %xmm2\n"));
 
+#define MULTIPLY_DOES \
+	LOOP_DOES(2, 0, 0), [Q_SCALAR_DOUBLE] = EXACTLY(1), [Q_MULTIPLY_FLOPS] = EXACTLY(1)
+
 static void denormal(struct workload *workload)
 {
 	workload->registers.r8 = 0x0000123456789abc;
@@ -36,13 +39,8 @@ static const struct kernel kernels[] = {
 		.summary = "a multiply whose operand and result are denormal",
 		.code = &multiply,
 		.iterations = 20000,
-		.does = {
-			LOOP_DOES(2, 0, 0),
-			[Q_SCALAR_DOUBLE] = EXACTLY(1),
-			[Q_MULTIPLY_FLOPS] = EXACTLY(1),
-			/* One on most Intel cores; Zen needs none. */
-			[Q_ASSISTS] = UNKNOWN,
-		},
+		/* One assist on most Intel cores; Zen needs none. */
+		.does = { MULTIPLY_DOES, [Q_ASSISTS] = UNKNOWN },
 		.refresh = denormal,
 	},
 	{
@@ -50,11 +48,7 @@ static const struct kernel kernels[] = {
 		.summary = "the same multiply of normal numbers",
 		.code = &multiply,
 		.iterations = 20000,
-		.does = {
-			LOOP_DOES(2, 0, 0),
-			[Q_SCALAR_DOUBLE] = EXACTLY(1),
-			[Q_MULTIPLY_FLOPS] = EXACTLY(1),
-		},
+		.does = { MULTIPLY_DOES },
 		.refresh = normal,
 	},
 	{

@@ -74,14 +74,14 @@ static const struct kernel kernels[] = {
 		.summary = "a branch that is taken at random, half the time",
 		.code = &branch,
 		.iterations = 100000,
-		.does = { 
+		.does = {
 			[Q_INSTRUCTIONS] = HALF_AND(5),
 			[Q_CONDITIONALS] = EXACTLY(2),
 			[Q_TAKEN] = HALF_AND(1),
 			[Q_MULTIPLIES] = EXACTLY(1),
 			[Q_NOPS] = HALF_AND(0),
 			[Q_MISPREDICTS] = HALF_AND(0),
-		 },
+		},
 		.refresh = at_random,
 	},
 };

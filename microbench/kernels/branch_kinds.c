@@ -101,8 +101,7 @@ static const struct kernel kernels[] = {
 		.summary = "calls 72 deep, which overflow the return stack",
 		.code = &overflow,
 		.iterations = 10000,
-		/* Some cores fall back on the indirect predictor, which gets these returns right.
-		 */
+		/* Some cores fall back on the indirect predictor, which gets these right. */
 		.does = { NEST_DOES(OVERFLOW_DEPTH), [Q_MISPREDICTS] = UNKNOWN },
 	},
 };

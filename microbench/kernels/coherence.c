@@ -1,6 +1,6 @@
 /* Kernels for two cores, which share a line in various ways or keep apart. */
-#include "lib/memory.h"
 #include "microbench/kernels/loop.h"
+#include "microbench/kernels/sizes.h"
 
 /* Another page and another set, so that no prefetcher fetches the partner's line. */
 #define PADDING_BYTES (PAGE_BYTES + 256)
@@ -18,12 +18,6 @@ KERNEL_CODE(ping_pong, LOOP("mov $1 << 27, %ecx\n"
 /* Without LOCK the store buffer would hide most of the contention. */
 KERNEL_CODE(increment, LOOP("lock incq (%rsi, %r8)\n"));
 KERNEL_CODE(look, LOOP("mov (%rsi), %rax\n"));
-
-static size_t two_pages(const struct workload *workload)
-{
-	(void)workload;
-	return 2 * PAGE_BYTES;
-}
 
 static void clear_words(struct workload *workload)
 {

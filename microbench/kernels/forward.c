@@ -1,6 +1,6 @@
 /* A load right behind a store. Each store needs the last load's value, so it is still pending. */
-#include "lib/memory.h"
 #include "microbench/kernels/loop.h"
+#include "microbench/kernels/sizes.h"
 
 KERNEL_CODE(whole, LOOP("mov %rbx, (%rsi)\n"
 			"mov (%rsi), %rbx\n"));
@@ -14,12 +14,6 @@ KERNEL_CODE(apart, LOOP("mov %rbx, (%rsi)\n"
 			"mov (%rsi, %r8), %rbx\n"
 			"imul %rbx, %rbx\n"));
 
-static size_t two_pages(const struct workload *workload)
-{
-	(void)workload;
-	return 2 * PAGE_BYTES;
-}
-
 static void a_page_apart(struct workload *workload)
 {
 	workload->registers.r8 = PAGE_BYTES;
@@ -27,7 +21,7 @@ static void a_page_apart(struct workload *workload)
 
 static void off_by_two_lines(struct workload *workload)
 {
-	workload->registers.r8 = PAGE_BYTES + 128;
+	workload->registers.r8 = PAGE_BYTES + 2 * LINE_BYTES;
 }
 
 /* Agner Fog, "The microarchitecture of Intel, AMD and VIA CPUs", on the first Atom. */
@@ -45,8 +39,7 @@ static const struct kernel kernels[] = {
 		.iterations = 100000,
 		.does = {
 			LOOP_DOES(2, 0, 0),
-			[Q_LOADS] = EXACTLY(1),
-			[Q_STORES] = EXACTLY(1),
+			ACCESSES(1, 1),
 			/* Cores that rename memory forward in no time. */
 			[Q_CYCLES] = FROM_TO(0.4, 16),
 		},
@@ -59,8 +52,7 @@ static const struct kernel kernels[] = {
 		.iterations = 100000,
 		.does = {
 			LOOP_DOES(2, 0, 0),
-			[Q_LOADS] = EXACTLY(1),
-			[Q_STORES] = EXACTLY(1),
+			ACCESSES(1, 1),
 			/* A load can be turned back more than once. */
 			[Q_BLOCKED_FORWARDS] = OR_MORE(0.5),
 			[Q_ALIASES] = UNKNOWN,
@@ -76,8 +68,7 @@ static const struct kernel kernels[] = {
 		.iterations = 100000,
 		.does = {
 			LOOP_DOES(3, 0, 0),
-			[Q_LOADS] = EXACTLY(1),
-			[Q_STORES] = EXACTLY(1),
+			ACCESSES(1, 1),
 			[Q_MULTIPLIES] = EXACTLY(1),
 			/* Cores differ in the bits that they compare, and in what they call it. */
 			[Q_ALIASES] = UNKNOWN,
@@ -93,8 +84,7 @@ static const struct kernel kernels[] = {
 		.iterations = 100000,
 		.does = {
 			LOOP_DOES(3, 0, 0),
-			[Q_LOADS] = EXACTLY(1),
-			[Q_STORES] = EXACTLY(1),
+			ACCESSES(1, 1),
 			[Q_MULTIPLIES] = EXACTLY(1),
 		},
 		.size = two_pages,

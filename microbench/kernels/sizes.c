@@ -1,7 +1,5 @@
 #include "microbench/kernels/sizes.h"
 
-#include "lib/memory.h"
-
 #define AMPLE_BYTES GIB /* linking the lines of more takes many seconds */
 #define MEMORY	    4	/* as a level */
 
@@ -44,6 +42,12 @@ size_t size_for_cache(const struct cpu_info *cpu, unsigned level)
 size_t size_or(const struct workload *workload, size_t usual)
 {
 	return MAX((workload->size ? workload->size : usual) / LINE_BYTES, 1) * LINE_BYTES;
+}
+
+size_t two_pages(const struct workload *workload)
+{
+	(void)workload;
+	return 2 * PAGE_BYTES;
 }
 
 /* Four times the caches up to @level. It is cut to fit, but never so far that it would hit. */

@@ -1,10 +1,8 @@
-/* Buffer sizes that put a kernel's accesses in a chosen place, and why a machine has no such size.
- */
+/* Buffer sizes that put a kernel's accesses in a chosen place, and why there may be none. */
 #pragma once
 
+#include "lib/memory.h"
 #include "microbench/kernel.h"
-
-#define LINE_BYTES 64
 
 /*
  * To outgrow a cache or TLB is to cycle through three times what it holds. Whatever it evicts, it
@@ -24,6 +22,9 @@ size_t size_for_cache(const struct cpu_info *cpu, unsigned level);
 
 /* What the user asked for or else @usual, in whole lines and at least one. */
 size_t size_or(const struct workload *workload, size_t usual);
+
+/* A .size that takes no notice of --size. */
+size_t two_pages(const struct workload *workload);
 
 /* Each place is a kernel's .size and .unfit. "Past L2" is in L3 or in memory, whichever it is. */
 #define PLACE(place) .size = size_##place, .unfit = unfit_##place

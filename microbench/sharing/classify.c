@@ -64,8 +64,10 @@ static bool measure_share(const struct experiment *experiment, struct product *p
 	task->probes = true;
 	if (!product_run(experiment, product))
 		return false;
-	report_share(experiment, product, run,
-		     task_status(task, task_status(task, 0) == STATUS_OK));
+
+	const enum status signal = task_status(task, 0), instructions = task_status(task, 1);
+
+	report_share(experiment, product, run, signal != STATUS_OK ? signal : instructions);
 	task_free(experiment, task);
 	return true;
 }

@@ -35,8 +35,7 @@ void task_free(const struct experiment *experiment, struct task *task);
 enum status task_status(const struct task *task, size_t event);
 uint64_t task_count(const struct task *task, size_t event, unsigned run);
 
-/* Wait until *@word is at least @value, or for all the cores. Both return the instructions spent.
- */
+/* Wait until *@word is at least @value, or for all cores. Both return the instructions spent. */
 uint64_t task_wait(const uint64_t *word, uint64_t value);
 uint64_t task_meet(struct task *task);
 
