@@ -157,6 +157,17 @@ const char *cpus_relation_name(enum relation_of_cpus relation)
 	return names[relation];
 }
 
+bool cpus_relation_find(struct text name, enum relation_of_cpus *found)
+{
+	for (enum relation_of_cpus relation = 0; relation <= CPUS_ANY_CORES; relation++) {
+		if (text_is(name, cpus_relation_name(relation))) {
+			*found = relation;
+			return true;
+		}
+	}
+	return false;
+}
+
 #define UNFIT (~0U)
 
 /* How poor a choice two CPUs are. Zero cannot be bettered. */
@@ -195,8 +206,7 @@ bool cluster_pair(struct cluster *cluster, enum relation_of_cpus relation, struc
 			    "firmware offers %u",
 			    size);
 	if (first == cluster->boot)
-		return fail(error, "CPU %u is the boot CPU, which has to wait while others run",
-			    first->number);
+		first = NULL;
 	for (unsigned j = 0; best && j < size; j++) {
 		struct runner *b = candidate(cluster, j);
 

@@ -50,10 +50,12 @@ enum relation_of_cpus cpus_relation(const struct cpu_info *a, const struct cpu_i
 
 /* "sibling", "same-cache", "same-package", "other-package" or "any". */
 const char *cpus_relation_name(enum relation_of_cpus relation);
+bool cpus_relation_find(struct text name, enum relation_of_cpus *found);
 
 /*
  * Two CPUs that can run together, so neither is the boot CPU; if possible, nor is its sibling.
- * @first is one of them unless it is NULL. False, with the reason, if there are none so related.
+ * @first is the first of them, unless it is NULL or the boot CPU. False, with the reason, if there
+ * are none so related.
  */
 bool cluster_pair(struct cluster *cluster, enum relation_of_cpus relation, struct runner *first,
 		  struct runner *pair[2], struct error *error);

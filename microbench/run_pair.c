@@ -10,9 +10,9 @@ static bool option_partner(const struct option *option, struct text value, void 
 	struct partner_choice *choice = field;
 
 	choice->by = PARTNER_RELATED;
-	for (choice->relation = 0; choice->relation < CPUS_ANY_CORES; choice->relation++)
-		if (text_is(value, cpus_relation_name(choice->relation)))
-			return true;
+	choice->relation = CPUS_ANY_CORES;
+	if (cpus_relation_find(value, &choice->relation))
+		return true;
 	choice->by = PARTNER_NUMBERED;
 	return option_number(option, value, &choice->number, error) ||
 	       fail(error, "expected a CPU's number, sibling, same-cache, same-package or "

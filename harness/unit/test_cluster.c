@@ -95,13 +95,13 @@ static void pairs_keep_off_the_boot_core(void **state)
 	start(CPUS);
 	for (enum relation_of_cpus wanted = 0; wanted <= CPUS_ANY_CORES; wanted++) {
 		for (int given = 0; given < 2; given++) {
-			struct runner *first = given ? cpu(1000) : NULL;
+			struct runner *first = given ? cpu(1000) : &boot;
 
 			assert_true(cluster_pair(&cluster, wanted, first, pair, &error));
 			assert_int_equal(cpus_relation(&pair[0]->cpu, &pair[1]->cpu),
 					 wanted == CPUS_ANY_CORES ? CPUS_SAME_CACHE : wanted);
 			assert_true(pair[0]->number % HALF && pair[1]->number % HALF);
-			assert_true(!first || pair[0] == first);
+			assert_true(!given || pair[0] == first);
 		}
 	}
 }
@@ -111,8 +111,6 @@ static void a_missing_pair_is_explained(void **state)
 	start(8);
 	assert_false(cluster_pair(&cluster, CPUS_OTHER_PACKAGE, NULL, pair, &error));
 	assert_non_null(strstr(error.message, "'other-package'"));
-	assert_false(cluster_pair(&cluster, CPUS_ANY_CORES, &boot, pair, &error));
-	assert_non_null(strstr(error.message, "CPU 0 is the boot CPU"));
 }
 
 static void a_silent_cpu_is_asked_once(void **state)

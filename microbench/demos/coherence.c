@@ -201,11 +201,10 @@ extern const struct demo coherence_demo;
 
 static bool run(struct runner *runner, struct error *error)
 {
-	struct runner *first = runner == runner->cluster->boot ? NULL : runner;
 	struct runner *pair[2];
 	struct error lack;
 
-	if (cluster_pair(runner->cluster, CPUS_ANY_CORES, first, pair, &lack))
+	if (cluster_pair(runner->cluster, CPUS_ANY_CORES, runner, pair, &lack))
 		return sheet_run(&coherence_demo, explanation, fill, pair[0], error);
 	print_wrapped(runner->output, "Demo coherence is left out: ", lack.message);
 	return true;

@@ -16,15 +16,9 @@ static const struct experiment defaults = {
 static bool option_partner(const struct option *option, struct text value, void *field,
 			   struct error *error)
 {
-	for (enum relation_of_cpus relation = 0; relation <= CPUS_ANY_CORES; relation++) {
-		if (text_is(value, cpus_relation_name(relation))) {
-			*(enum relation_of_cpus *)field = relation;
-			return true;
-		}
-	}
-	return fail(error,
-		    "%s takes sibling, same-cache, same-package, other-package or any, not '%.*s'",
-		    option->name, TEXT_ARG(value));
+	(void)option;
+	return cpus_relation_find(value, field) ||
+	       fail(error, "expected sibling, same-cache, same-package, other-package or any");
 }
 
 static const struct option options[] = {
@@ -55,9 +49,8 @@ static bool find_pair(struct experiment *experiment)
 	struct runner **pair = experiment->pair;
 	struct record record;
 	struct error why;
-	struct cluster *cluster = experiment->runner->cluster;
-	struct runner *asked_for = experiment->runner == cluster->boot ? NULL : experiment->runner;
-	const bool found = cluster_pair(cluster, experiment->partner, asked_for, pair, &why);
+	const bool found = cluster_pair(experiment->runner->cluster, experiment->partner,
+					experiment->runner, pair, &why);
 
 	sharing_record(&record, experiment, "sharing", found ? STATUS_OK : STATUS_UNSUPPORTED);
 	if (!found) {
