@@ -19,14 +19,12 @@ static const struct pmu_registers extended = {
 /* The first parts with IBS have no leaf for it, or leave that empty: they sample both kinds. */
 static uint32_t ibs_features(const struct cpu_info *cpu)
 {
-	struct cpuid_regs highest, leaf = { 0 };
-
 	if (!cpu_has(cpu, FEATURE_IBS))
 		return 0;
-	cpuid_read(0x80000000, 0, &highest);
-	if (highest.eax >= 0x8000001b)
-		cpuid_read(0x8000001b, 0, &leaf);
-	return leaf.eax & BIT(0) ? leaf.eax : MASK(2, 0);
+
+	const uint32_t listed = cpuid_leaf(0x8000001b, 0).eax;
+
+	return listed & BIT(0) ? listed : MASK(2, 0);
 }
 
 const char *detect_amd(struct pmu_caps *caps, const struct cpu_info *cpu)

@@ -37,12 +37,7 @@ static uint32_t offset_of(const struct uncore_unit *unit, unsigned box, unsigned
 
 static bool is_announced(const struct uncore_unit *unit)
 {
-	struct cpuid_regs regs;
-
-	if (!unit->cpuid_bit)
-		return true;
-	cpuid_read(CPUID_AMD_FEATURES, 0, &regs);
-	return regs.ecx & BIT(unit->cpuid_bit);
+	return !unit->cpuid_bit || cpuid_leaf(CPUID_AMD_FEATURES, 0).ecx & BIT(unit->cpuid_bit);
 }
 
 static bool count_boxes(const struct uncore_unit *unit, struct uncore_member *member)

@@ -24,10 +24,7 @@ static const struct {
 
 static bool amd_has_rapl(void)
 {
-	struct cpuid_regs regs;
-
-	cpuid_read(CPUID_POWER, 0, &regs);
-	return regs.edx & POWER_RAPL;
+	return cpuid_leaf(CPUID_POWER, 0).edx & POWER_RAPL;
 }
 
 bool energy_find(const struct cpu_info *cpu, enum energy_domain domain, uint32_t *address,

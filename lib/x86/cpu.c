@@ -1,5 +1,7 @@
 #include "lib/x86/cpu.h"
 
+#include <string.h>
+
 #include "lib/text.h"
 #include "lib/x86/cpu_decode.h"
 #include "lib/x86/msr.h"
@@ -56,7 +58,7 @@ static void decode_vendor(struct cpu_info *cpu)
 	unpack_string(cpu->vendor_id, sizeof(cpu->vendor_id),
 		      (const uint32_t[]){ id.ebx, id.edx, id.ecx });
 	for (size_t i = 0; i < ARRAY_SIZE(vendors); i++)
-		if (text_is(text_of(cpu->vendor_id), vendors[i].id))
+		if (!strcmp(cpu->vendor_id, vendors[i].id))
 			cpu->vendor = vendors[i].vendor;
 }
 
@@ -124,7 +126,8 @@ static void read_pmu_leaves(struct cpu_info *cpu)
 	struct cpu_pmu_leaves *leaves = &cpu->pmu_leaves;
 
 	leaves->intel = cpuid_leaf(0xa, 0);
-	leaves->amd = cpuid_leaf(0x80000022, 0);
+	if (cpu_has(cpu, FEATURE_PERFMON_V2))
+		leaves->amd = cpuid_leaf(0x80000022, 0);
 	if (!cpu_has(cpu, FEATURE_PERFMON_EXT))
 		return;
 	leaves->intel_extended = cpuid_leaf(0x23, 0);

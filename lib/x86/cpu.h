@@ -44,7 +44,7 @@ struct cpu_pmu_leaves {
 	struct cpuid_regs intel_extended; /* 0x23.0 */
 	struct cpuid_regs intel_counters; /* 0x23.1 */
 	struct cpuid_regs intel_events;	  /* 0x23.3 */
-	struct cpuid_regs amd;		  /* 0x80000022 */
+	struct cpuid_regs amd;		  /* 0x80000022, with PerfMonV2 */
 };
 
 struct cpu_info {
@@ -75,6 +75,9 @@ struct cpu_info {
 
 	struct cpu_pmu_leaves pmu_leaves;
 };
+
+/* A leaf of the calling CPU, or zeros if it is beyond the maximum of its range. */
+struct cpuid_regs cpuid_leaf(uint32_t leaf, uint32_t subleaf);
 
 /* Describes the CPU that it runs on. The core must be taken. */
 void cpu_detect(struct cpu_info *cpu);

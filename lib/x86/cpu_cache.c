@@ -64,6 +64,8 @@ static bool set_cache(struct cpu_info *cpu, enum cache_slot slot, struct cpu_cac
 	if (cache.bytes < KIB || cache.bytes > LARGEST_CACHE || count_bits(cache.line_bytes) != 1 ||
 	    cache.line_bytes < SHORTEST_LINE || cache.line_bytes > LONGEST_LINE)
 		return false;
+	if (cache.ways > cache.bytes / cache.line_bytes)
+		cache.ways = 0;
 	*slots[slot] = cache;
 	return true;
 }
@@ -114,9 +116,12 @@ static bool from_descriptors(struct cpu_info *cpu)
 
 static struct cpu_cache extended_l1(uint32_t word)
 {
-	return (struct cpu_cache){ .bytes = bits(word, 31, 24) * KIB,
-				   .ways = bits(word, 23, 16),
-				   .line_bytes = bits(word, 7, 0) };
+	const unsigned ways = bits(word, 23, 16), line_bytes = bits(word, 7, 0);
+	const uint64_t bytes = bits(word, 31, 24) * KIB;
+
+	return (struct cpu_cache){ .bytes = bytes,
+				   .ways = ways == ALL_WAYS ? bytes / MAX(line_bytes, 1) : ways,
+				   .line_bytes = line_bytes };
 }
 
 static struct cpu_cache extended_outer(uint32_t word, uint64_t bytes)

@@ -9,8 +9,7 @@
 /* Ends a walk over subleaves that a broken CPU or hypervisor never ends. */
 #define CPUID_SUBLEAVES 32
 
-/* A leaf, or zeros if it is beyond the maximum of its range. */
-struct cpuid_regs cpuid_leaf(uint32_t leaf, uint32_t subleaf);
+#define ALL_WAYS 0xff /* in leaf 0x80000005: fully associative */
 
 void decode_features(struct cpu_info *cpu);
 void decode_caches(struct cpu_info *cpu);

@@ -61,6 +61,8 @@ static const struct {
 
 static void add_tlb(struct cpu_info *cpu, struct cpu_tlb tlb)
 {
+	if (tlb.ways > tlb.entries)
+		tlb.ways = 0;
 	if (tlb.entries && tlb.pages && tlb.level && cpu->tlb_count < CPU_TLBS)
 		cpu->tlbs[cpu->tlb_count++] = tlb;
 }
@@ -104,7 +106,8 @@ static void add_narrow(struct cpu_info *cpu, enum tlb_kind kind, unsigned pages,
 	unsigned entries = bits(half_for(kind, word), 7, 0);
 	unsigned ways = bits(half_for(kind, word), 15, 8);
 
-	add_tlb(cpu, (struct cpu_tlb){ kind, 1, pages, entries, ways == 0xff ? entries : ways });
+	add_tlb(cpu,
+		(struct cpu_tlb){ kind, 1, pages, entries, ways == ALL_WAYS ? entries : ways });
 }
 
 /* The format of leaves 0x80000006 and 0x80000019: 12 bits of entries and a code for the ways. */

@@ -31,7 +31,7 @@ static const struct prefetch_switch amd_switch = { .msr = MSR_AMD_PREFETCH_CONTR
 
 static const struct prefetch_switch *find_switch(const struct cpu_info *cpu)
 {
-	if (cpu_has(cpu, FEATURE_PREFETCH_CONTROL))
+	if (cpu_like_amd(cpu) && cpu_has(cpu, FEATURE_PREFETCH_CONTROL))
 		return &amd_switch;
 	for (size_t i = 0; i < ARRAY_SIZE(switches); i++)
 		if (cpu_is(cpu, switches[i].uarchs))
