@@ -77,6 +77,9 @@ const char *precise_start(struct precise *precise, struct pmu_pass *pass)
 	for (size_t at = 0; at < allocation_bytes(precise); at += PAGE_BYTES)
 		precise->pages[at] = 0;
 
+	precise->starts_found = pass->start.count;
+	precise->stops_found = pass->stop.count;
+
 	const char *refusal = precise->driver->start(precise, pass);
 
 	if (refusal)
@@ -111,9 +114,13 @@ void precise_drain(struct precise *precise, precise_handler *handler, void *cont
 	}
 }
 
-void precise_stop(struct precise *precise, const struct pmu_pass *pass)
+void precise_stop(struct precise *precise, struct pmu_pass *pass)
 {
 	pmu_switch(&pass->stop);
+
+	/* Releasing the pass stops it again, which must not undo what is restored here. */
+	pass->start.count = precise->starts_found;
+	pass->stop.count = precise->stops_found;
 	precise->driver->stop(precise);
 	msr_undo(&precise->log);
 }

@@ -75,6 +75,7 @@ struct precise {
 	uint8_t *pages; /* one for the driver, then the records */
 	struct precise_tally tally;
 	struct msr_log log;
+	unsigned starts_found, stops_found; /* the pass's own writes, before the driver's */
 
 	/* IBS only. */
 	uint64_t control;
@@ -116,7 +117,7 @@ typedef void precise_handler(void *context, const struct precise_sample *sample)
 void precise_drain(struct precise *precise, precise_handler *handler, void *context);
 
 /* Restores every register, even if a fault left the window unfinished. */
-void precise_stop(struct precise *precise, const struct pmu_pass *pass);
+void precise_stop(struct precise *precise, struct pmu_pass *pass);
 
 /* For the drivers. */
 bool asks_for_loads(const struct event *event);
