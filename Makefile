@@ -68,7 +68,8 @@ mutants: export CORPUS := $(abspath $(CORPUS))
 mutants: $(EFI) $(MODEL)
 	$(Q)$(PYTHON) -m harness.mutation $(MUTANTS)
 
-stress: $(EFI) $(MODEL)
+stress: export CORPUS := $(abspath $(CORPUS))
+stress: $(EFI) $(MODEL) $(BUILD)/unit/test_any_cpuid
 	$(Q)$(PYTHON) -m harness.stress $(if $(SEED),--seed $(SEED)) $(CAMPAIGNS)
 
 baselines: $(EFI) $(MODEL)

@@ -5,8 +5,9 @@ import sys
 from types import ModuleType
 
 from harness import Error
+from harness.stress import cpuid
 
-MODULES: tuple[ModuleType, ...] = ()
+MODULES: tuple[ModuleType, ...] = (cpuid,)
 CAMPAIGNS = {module.__name__.rpartition(".")[2]: module for module in MODULES}
 
 

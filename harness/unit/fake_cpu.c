@@ -105,7 +105,7 @@ static bool read_dump(FILE *file, unsigned index)
 	while (fgets(line, sizeof(line), file)) {
 		if (!strncmp(line, "CPU", 3))
 			headings++;
-		else if (MAX(headings, 1) == index + 1 && strstr(line, "0x"))
+		else if (MAX(headings, 1) == index + 1 && *line != '#' && strstr(line, "0x"))
 			parse_leaf(line);
 	}
 	return !fclose(file) && machine.leaf_count;

@@ -1,4 +1,4 @@
-/* PMU detection, on vectors of our own and on garbage. */
+/* PMU detection, on vectors of our own. test_any_cpuid.c has the garbage. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -7,14 +7,12 @@
 #include <cmocka.h>
 
 #include "harness/unit/fake_cpu.h"
-#include "lib/random.h"
 #include "pmu/quirks.h"
 
 #define COUNTERS(general, fixed) ((general) | (uint64_t)(fixed) << FIRST_FIXED)
 
 static struct cpu_info cpu;
 static struct pmu_caps caps;
-static struct random noise;
 
 static const struct pmu_caps *detect(void)
 {
@@ -249,128 +247,6 @@ static void absence_has_a_reason(void **state)
 	assert_absent("no counters");
 }
 
-static uint32_t random_word(void)
-{
-	static const uint32_t masks[] = { 0, 0xff, 0xffff, ~0U, ~0U, ~0U };
-	uint32_t word = random_next(&noise) & masks[random_below(&noise, ARRAY_SIZE(masks))];
-
-	return random_below(&noise, 8) ? word : ~0U;
-}
-
-static bool random_msr(uint32_t address, uint64_t *value)
-{
-	(void)address;
-	if (!random_below(&noise, 4))
-		return false;
-	*value = random_next(&noise);
-	return true;
-}
-
-/* Keeps the vendor and the maxima, so that the decoders are reached. No two answers agree. */
-static void random_cpuid(uint32_t leaf, uint32_t subleaf, struct cpuid_regs *regs)
-{
-	(void)subleaf;
-	*regs = (struct cpuid_regs){ random_word(), random_word(), random_word(), random_word() };
-	if (leaf == 0 || leaf == 0x80000000)
-		*regs = *fake_leaf(leaf, 0);
-	if (leaf == 0xa && random_below(&noise, 2))
-		regs->eax = (regs->eax & 0xff00ff07) | 48 << 16;
-}
-
-static void damage(void)
-{
-	static const uint32_t leaves[] = {
-		0,    1,    2,	  4,	7,	    0xa,	0xb,	    0x15,
-		0x18, 0x1a, 0x1f, 0x23, 0x80000000, 0x80000001, 0x80000006, 0x80000022,
-	};
-
-	for (uint64_t left = 1 + random_below(&noise, 24); left; left--) {
-		struct cpuid_regs *regs = fake_leaf(
-			leaves[random_below(&noise, ARRAY_SIZE(leaves))], random_below(&noise, 2));
-		uint32_t *const words[] = { &regs->eax, &regs->ebx, &regs->ecx, &regs->edx };
-
-		*words[random_below(&noise, 4)] ^=
-			random_below(&noise, 2) ? random_word() : BIT(random_below(&noise, 32));
-	}
-}
-
-static void assert_sane_cpu(void)
-{
-	const struct cpu_cache *caches[] = { &cpu.l1i, &cpu.l1d, &cpu.l2, &cpu.l3 };
-
-	assert_true(cpu.uarch < UARCH_COUNT && cpu.core_name && cpu.core_type <= CORE_LOW_POWER);
-	assert_true(cpu.topology.threads_per_core && cpu.topology.package_shift < 32);
-	assert_true(!cpu.tsc_hz == !cpu.tsc_source);
-	for (const char *c = cpu.brand; *c; c++)
-		assert_in_range(*c, ' ', '~');
-	for (size_t i = 0; i < ARRAY_SIZE(caches); i++)
-		if (caches[i]->bytes)
-			assert_true(caches[i]->bytes <= 4 * GIB &&
-				    count_bits(caches[i]->line_bytes) == 1);
-	assert_true(cpu.tlb_count <= CPU_TLBS);
-	for (unsigned i = 0; i < cpu.tlb_count; i++)
-		assert_non_null(tlb_kind_name(cpu.tlbs[i].kind));
-}
-
-static void assert_pmu_msr(uint32_t address)
-{
-	static const uint32_t ranges[][2] = {
-		{ 0xc1, 0xca },
-		{ 0x186, 0x18f },
-		{ 0x309, 0x30f },
-		{ 0x4c1, 0x4ca },
-		{ 0x1900, 0x19bf },
-		{ 0xc0010000, 0xc0010007 },
-		{ 0xc0010200, 0xc001021d },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(ranges); i++)
-		if (address >= ranges[i][0] && address <= ranges[i][1])
-			return;
-	fail_msg("MSR %#x is no counter or select", address);
-}
-
-static void assert_sane_pmu(void)
-{
-	assert_int_equal(caps.kind == PMU_NONE, caps.absent != NULL);
-	assert_int_equal(caps.kind == PMU_NONE, caps.counters == 0);
-	assert_int_equal(caps.counters & ~(GENERAL_COUNTERS | FIXED_COUNTERS), 0);
-	assert_int_equal(caps.unreliable & ~caps.counters, 0);
-	for_each_bit(n, caps.counters & GENERAL_COUNTERS) {
-		assert_in_range(caps.general_width, 32, 64);
-		assert_pmu_msr(caps.msr.select + n * caps.msr.select_stride);
-		assert_pmu_msr(caps.msr.counter + n * caps.msr.counter_stride);
-	}
-	for_each_bit(i, caps.counters >> FIRST_FIXED) {
-		assert_in_range(caps.fixed_width, 32, 64);
-		assert_pmu_msr(caps.msr.fixed + i * caps.msr.fixed_stride);
-	}
-}
-
-static void garbage_stays_in_range(void **state)
-{
-	unsigned kinds[PMU_AMD + 1] = { 0 };
-
-	(void)state;
-	for (unsigned seed = 0; seed < 10000; seed++) {
-		noise.state = seed;
-		if (seed % 3)
-			skymont(random_below(&noise, 256), 0x0d300800 + random_below(&noise, 8));
-		else
-			zen5();
-		if (seed % 2)
-			damage();
-		else
-			fake_hooks.cpuid_read = random_cpuid;
-		fake_hooks.msr_read = random_msr;
-		kinds[detect()->kind]++;
-		assert_sane_cpu();
-		assert_sane_pmu();
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
-		assert_true(kinds[i] > 1000);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -387,7 +263,6 @@ int main(void)
 		cmocka_unit_test(zhaoxin_announces_events_with_its_own_codes),
 		cmocka_unit_test(a_future_cpu_gets_what_cpuid_describes),
 		cmocka_unit_test(absence_has_a_reason),
-		cmocka_unit_test(garbage_stays_in_range),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,564 @@
+/*
+ * Random and damaged CPUID sets, through detection and then through every user of what it finds.
+ * Each MSR and counter that is touched must be one that the set documents, and each step must leave
+ * them all as it found them. Usage: test_any_cpuid [SEED SETS]
+ */
+#include "harness/unit/unit.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "events/syntax.h"
+#include "harness/host/host.h"
+#include "harness/unit/documented_msrs.h"
+#include "harness/unit/fake_cpu.h"
+#include "harness/unit/fake_nmi.h"
+#include "harness/unit/garbled_cpuid.h"
+#include "lib/x86/prefetch.h"
+#include "pmu/driver.h"
+#include "pmu/event_set.h"
+#include "pmu/precise.h"
+#include "pmu/uncore.h"
+#include "pmu/watchdog.h"
+
+#define PICK(array) ((array)[random_below(&noise, ARRAY_SIZE(array))])
+
+/* For one set. A loop that does not end meets one of them, or the test's time limit. */
+#define MOST_CPUID_CALLS 512
+#define MOST_ACCESSES	 100000
+
+#define EVENTS	12
+#define RECORDS 8
+
+static uint64_t seed = 1, sets = 3000, set_number;
+static struct random noise;
+
+static struct cpu_info cpu;
+static struct pmu pmu;
+static struct error error;
+
+static struct {
+	uint64_t random, from_profiles, from_corpus, kinds[PMU_AMD + 1];
+	uint64_t counts, sampled, precise[PMU_AMD + 1], uncore, prefetch, accesses;
+	unsigned most_cpuid_calls;
+} totals;
+
+/* The registers that have been touched. Each comes into being then. */
+static struct {
+	struct documented documented;
+	bool sick; /* registers start with garbage, and some fault or drop writes */
+	unsigned accesses;
+	size_t count;
+	struct reg {
+		uint32_t address;
+		enum msr_access access;
+		enum { SOUND, FAULTS, DROPS_WRITES } health;
+		uint64_t found, value;
+	} regs[256];
+} machine;
+
+#define require(condition, format, ...) \
+	((condition) ? (void)0          \
+		     : fail_msg("seed %lu, set %lu: " format, seed, set_number, ##__VA_ARGS__))
+
+static bool one_in(unsigned count)
+{
+	return !random_below(&noise, count);
+}
+
+static uint64_t documented_counters(void)
+{
+	return machine.documented.general | (uint64_t)machine.documented.fixed << FIRST_FIXED;
+}
+
+static uint64_t first_value(uint32_t address)
+{
+	const uint64_t garbage = random_next(&noise);
+
+	switch (address) {
+	case 0x1b: /* x2APIC mode, or off: there is no page for the other mode */
+		return one_in(16) ? 0xfee00000 : 0xfee00c00;
+	case 0x80f:
+		return garbage & 0x1ff;
+	case 0x834:
+	case 0x850 ... 0x853:
+		return LVT_MASKED;
+	case 0x345: /* capabilities, with a PEBS format that is known or the next */
+		return garbage & ~BIT(11);
+	case 0xc001103a: /* IBS's entry in the APIC */
+		return machine.sick ? garbage : 0x100;
+	case 0x396: /* the number of boxes */
+	case 0x606 ... 0x64d:
+	case 0xc0010299 ... 0xc001029b:
+		return garbage;
+	default:
+		return machine.sick && one_in(2) ? garbage : 0;
+	}
+}
+
+static struct reg *reg_at(uint32_t address)
+{
+	for (size_t i = 0; i < machine.count; i++)
+		if (machine.regs[i].address == address)
+			return &machine.regs[i];
+	assert_true(machine.count < ARRAY_SIZE(machine.regs));
+
+	struct reg *reg = &machine.regs[machine.count++];
+
+	*reg = (struct reg){ .address = address,
+			     .access = documented_access(&machine.documented, address) };
+	reg->found = reg->value = first_value(address);
+	if (machine.sick && one_in(8))
+		reg->health = one_in(2) ? FAULTS : DROPS_WRITES;
+	return reg;
+}
+
+static struct reg *touch(uint32_t address, enum msr_access wanted)
+{
+	struct reg *reg = reg_at(address);
+
+	require(++machine.accesses <= MOST_ACCESSES, "no end to the MSR accesses");
+	require(reg->access >= wanted, "MSR %#x is not documented%s", address,
+		reg->access ? " as writable" : "");
+	return reg;
+}
+
+static bool read_msr(uint32_t address, uint64_t *value)
+{
+	const struct reg *reg = touch(address, MSR_READ_ONLY);
+
+	if (reg->health != FAULTS)
+		*value = reg->value;
+	return reg->health != FAULTS;
+}
+
+/* The counters whose bits a write to a shared control changes. */
+static uint64_t counters_changed(const struct reg *reg, uint64_t value)
+{
+	uint64_t counters = 0;
+
+	if (reg->address == 0x38f || reg->address == 0xc0000301)
+		return value ^ reg->found;
+	if (reg->address == 0x38d)
+		for_each_bit(bit, value ^ reg->found)
+			counters |= FIXED(bit / 4);
+	return counters;
+}
+
+static bool write_msr(uint32_t address, uint64_t value)
+{
+	struct reg *reg = touch(address, MSR_WRITABLE);
+	const struct pmu_registers *msr = &pmu.caps.msr;
+
+	require(!(counters_changed(reg, value) & ~documented_counters()),
+		"%#lx in MSR %#x names an absent counter", value, address);
+
+	/* These are commands, and hold nothing. */
+	if (reg->health == SOUND && address != 0x8b && address != msr->global_clear &&
+	    address != msr->global_set)
+		reg->value = value;
+	return reg->health != FAULTS;
+}
+
+static bool read_pmc(uint32_t index, uint64_t *value)
+{
+	require(documented_pmc(&machine.documented, index), "RDPMC %#x is not documented", index);
+	return read_msr(counter_msr(&pmu.caps, index % 32 + (index >= 32 ? FIRST_FIXED : 0)),
+			value);
+}
+
+/* The firmware's counters stand still, so that they too must be as found at the end. */
+static bool is_counting(unsigned counter)
+{
+	const struct pmu_registers *msr = &pmu.caps.msr;
+	const bool fixed = counter >= FIRST_FIXED;
+	const struct reg *select =
+		reg_at(fixed ? msr->fixed_control : select_msr(&pmu.caps, counter));
+	const uint64_t field = fixed ? 0xfULL << 4 * (counter - FIRST_FIXED) : ~0ULL;
+
+	return (select->value ^ select->found) & field &&
+	       (fixed || select->value & SELECT_ENABLE) &&
+	       (!msr->global_control || reg_at(msr->global_control)->value & BIT(counter));
+}
+
+/* Every event counts two for each trip. */
+static void work(uint64_t trips)
+{
+	for_each_bit(counter, pmu.caps.counters) {
+		struct reg *count = reg_at(counter_msr(&pmu.caps, counter));
+
+		if (count->health == SOUND && is_counting(counter))
+			count->value =
+				(count->value + 2 * trips) & counter_mask(&pmu.caps, counter);
+	}
+}
+
+static void require_restored(const char *step)
+{
+	for (const struct reg *reg = machine.regs; reg < machine.regs + machine.count; reg++)
+		require(reg->value == reg->found, "%s leaves %#lx in MSR %#x, not %#lx", step,
+			reg->value, reg->address, reg->found);
+}
+
+static void check_cpu(void)
+{
+	const struct cpu_cache *caches[] = { &cpu.l1i, &cpu.l1d, &cpu.l2, &cpu.l3 };
+
+	require(cpu.uarch < UARCH_COUNT && cpu.core_name && cpu.core_type <= CORE_LOW_POWER,
+		"no such core");
+	require(cpu.topology.threads_per_core && cpu.topology.package_shift < 32, "bad topology");
+	require(!cpu.tsc_hz == !cpu.tsc_source, "a TSC frequency and its source go together");
+	for (const char *c = cpu.brand; *c; c++)
+		require(*c >= ' ' && *c <= '~', "the brand is not printable");
+	for (size_t i = 0; i < ARRAY_SIZE(caches); i++) {
+		const struct cpu_cache *cache = caches[i];
+
+		require(!cache->bytes ||
+				(cache->bytes <= 4 * GIB && count_bits(cache->line_bytes) == 1 &&
+				 (uint64_t)cache->ways * cache->line_bytes <= cache->bytes),
+			"a cache of %lu bytes has %u ways of %u", cache->bytes, cache->ways,
+			cache->line_bytes);
+	}
+	require(cpu.tlb_count <= CPU_TLBS, "too many TLBs");
+	for (const struct cpu_tlb *tlb = cpu.tlbs; tlb < cpu.tlbs + cpu.tlb_count; tlb++)
+		require(tlb_kind_name(tlb->kind) && tlb->ways <= tlb->entries,
+			"a TLB of %u entries has %u ways", tlb->entries, tlb->ways);
+}
+
+static void check_pmu(void)
+{
+	const struct pmu_caps *caps = &pmu.caps;
+
+	require((caps->kind == PMU_NONE) == (caps->absent != NULL) &&
+			!caps->kind == !caps->counters,
+		"a PMU has counters, or a reason for having none");
+	require(!(caps->counters & ~documented_counters()) && !(caps->unreliable & ~caps->counters),
+		"counters %#lx are not all documented", caps->counters);
+	for_each_bit(counter, caps->counters)
+		require(counter_mask(caps, counter) >= MASK(31, 0), "a counter is too narrow");
+}
+
+static void detect(void)
+{
+	struct msr_value snapshot[PMU_SNAPSHOT_MSRS];
+
+	pmu = (struct pmu){ 0 };
+	cpu_detect(&cpu);
+	check_cpu();
+	pmu_init(&pmu, &cpu);
+	check_pmu();
+	if (one_in(4))
+		pmu_take_over(&pmu);
+	pmu_snapshot(&pmu, snapshot);
+	totals.kinds[pmu.caps.kind]++;
+}
+
+static const char *random_name(void)
+{
+	/* With a constraint, an extra MSR or a pair of counters on some core. */
+	static const char *const awkward[] = {
+		"r01c0",
+		"rff03",
+		"r0148",
+		"cpu/event=0xb7,umask=1,offcore_rsp=1/",
+		"cpu/event=0x2a,umask=1,offcore_rsp=1/",
+		"cpu/event=0xcd,umask=1,ldlat=4/",
+		"cpu/event=0xc6,umask=1,frontend=0x11/",
+	};
+	size_t count = 0;
+
+	while (generic_event(count))
+		count++;
+	return one_in(3) ? PICK(awkward) : generic_event(random_below(&noise, count))->name;
+}
+
+static void program(struct pmu_pass *pass, const struct event *events,
+		    const struct placement *placements, size_t count, unsigned number)
+{
+	*pass = (struct pmu_pass){ 0 };
+	for (size_t i = 0; i < count; i++)
+		if (placements[i].placed && placements[i].pass == number)
+			pmu_pass_add(pass, &events[i], &placements[i]);
+	pmu_program(&pmu, pass);
+}
+
+static void run_window(const struct pmu_pass *pass)
+{
+	pmu_reset(&pmu, pass);
+	pmu_switch(&pass->start);
+	known_loop(100);
+	fake_nmi(0);
+	pmu_switch(&pass->stop);
+}
+
+static void count_pass(struct pmu_pass *pass)
+{
+	struct watchdog watchdog;
+	uint64_t value;
+	uint32_t smis;
+
+	pmu_watch_smis(&pmu, pass);
+	watchdog_start(&watchdog, &pmu, pass);
+	watchdog_wind(&watchdog, 1000000);
+	run_window(pass);
+	pmu_smi_count(pass, &smis);
+	for_each_bit(counter, pass->counters) {
+		if (pmu_read(&pmu, pass, counter, &value) != STATUS_OK)
+			continue;
+		require(value == 200, "counter %u gives %lu for 200", counter, value);
+		totals.counts++;
+	}
+	watchdog_stop(&watchdog);
+}
+
+static void count_events(void)
+{
+	struct event events[EVENTS];
+	struct placement placements[EVENTS];
+	struct pmu_pass pass;
+	size_t count = 0;
+
+	for (unsigned i = 0; i < EVENTS; i++)
+		count += event_parse(&pmu.target, text_of(random_name()), &events[count], &error);
+
+	const unsigned passes = schedule(events, count, pmu_usable(&pmu), placements);
+
+	for (unsigned number = 0; number < passes; number++) {
+		program(&pass, events, placements, count, number);
+		count_pass(&pass);
+		pmu_release(&pmu, &pass);
+	}
+}
+
+static void ignore_overflow(void *context, size_t member, const struct trap_frame *frame)
+{
+}
+
+static void sample_by_interrupt(void)
+{
+	static struct event_set set;
+	const char *name = random_name();
+
+	event_set_init(&set, &pmu);
+	if (event_set_add(&set, name) ||
+	    event_set_on_overflow(&set, name, 150, ignore_overflow, NULL) || event_set_start(&set))
+		return;
+	known_loop(100);
+	fake_nmi(0);
+	event_set_stop(&set, NULL);
+	totals.sampled++;
+}
+
+static void check_sample(void *context, const struct precise_sample *sample)
+{
+	require(sample->source < SOURCE_COUNT, "no such data source");
+}
+
+/* As the core might, if it were as unsound as its CPUID. */
+static void leave_garbage_records(struct precise *precise)
+{
+	uint64_t *records = (uint64_t *)precise_records(precise);
+
+	if (pmu.caps.kind == PMU_AMD) {
+		for (uint32_t address = 0xc0011034; address <= 0xc0011038; address++)
+			reg_at(address)->found = reg_at(address)->value = random_next(&noise);
+		if (reg_at(0xc0011033)->health == SOUND)
+			reg_at(0xc0011033)->value |= BIT(17) | BIT(18) | precise->control;
+		fake_nmi(0);
+		return;
+	}
+	for (size_t i = 0; i < RECORDS * precise->record_bytes / sizeof(*records); i++)
+		records[i] = (random_next(&noise) & MASK(47, 0)) | precise->record_bytes << 48;
+	*(uint64_t *)(precise->pages + 0x28) += random_below(&noise, 2 * PAGE_BYTES);
+}
+
+static void sample_precisely(void)
+{
+	static const char *const names[] = { "instructions", "loads", "cycles", "branches" };
+	static struct precise precise;
+	struct placement placements[ARRAY_SIZE(precise.events)];
+	struct pmu_pass pass;
+	struct event event;
+	const char *reason;
+
+	if (!event_parse(&pmu.target, text_of(PICK(names)), &event, &error) ||
+	    precise_plan(&precise, &pmu, &event, &reason) != STATUS_OK ||
+	    !precise_set_period(&precise, BIT(random_below(&noise, 32)), &error))
+		return;
+	precise.capacity = RECORDS;
+	assert_true(precise_allocate(&precise, &host_memory));
+	schedule(precise.events, precise.event_count, pmu_usable(&pmu), placements);
+	program(&pass, precise.events, placements, precise.event_count, 0);
+	if (!precise_start(&precise, &pass)) {
+		precise_rewind(&precise);
+		run_window(&pass);
+		leave_garbage_records(&precise);
+		pmu_switch(&pass.stop);
+		precise_drain(&precise, check_sample, NULL);
+		precise_stop(&precise, &pass);
+		totals.precise[pmu.caps.kind]++;
+	}
+	pmu_release(&pmu, &pass);
+	precise_free(&precise, &host_memory);
+}
+
+/* One event for each counter of each unit. */
+static size_t parse_uncore_events(struct event *events)
+{
+	const struct uncore_unit *unit;
+	size_t count = 0;
+	char name[64];
+
+	for (size_t i = 0; (unit = uncore_unit_at(&cpu, i)); i++) {
+		for_each_bit(counter, unit->counters) {
+			format(name, sizeof(name), "%s/event=%u/", unit->name,
+			       unit->kind == UNCORE_CLOCK ? 0xff : counter + 1);
+			assert_true(count < UNCORE_SET_EVENTS);
+			count += event_parse(&pmu.target, text_of(name), &events[count], &error) &&
+				 events[count].uncore.unit;
+		}
+	}
+	return count;
+}
+
+static void count_uncore(void)
+{
+	static struct event events[UNCORE_SET_EVENTS];
+	static struct uncore_set set;
+	struct placement placements[UNCORE_SET_EVENTS];
+	uint64_t values[UNCORE_SET_EVENTS];
+	const size_t count = parse_uncore_events(events);
+
+	uncore_schedule(&cpu, events, count, 0, placements);
+	set.count = 0;
+	for (size_t i = 0; i < count; i++)
+		if (!placements[i].pass)
+			uncore_add(&set, &events[i], placements[i].counter);
+	uncore_open(&set, &cpu);
+	uncore_begin(&set);
+	uncore_end(&set, 1000, values);
+	uncore_close(&set);
+	for (size_t i = 0; i < set.count; i++)
+		totals.uncore += set.members[i].status == STATUS_OK;
+}
+
+static void switch_prefetchers(void)
+{
+	struct msr_log log = { 0 };
+
+	totals.prefetch += prefetch_set(&cpu, one_in(2) ? PREFETCH_ON : PREFETCH_OFF, &log);
+	msr_undo(&log);
+}
+
+static void try_set(void)
+{
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} steps[] = {
+		{ "detection", detect },
+		{ "counting", count_events },
+		{ "sampling", sample_by_interrupt },
+		{ "precise sampling", sample_precisely },
+		{ "the uncore", count_uncore },
+		{ "prefetch", switch_prefetchers },
+	};
+
+	document_cpu(&machine.documented);
+	machine.count = machine.accesses = 0;
+	machine.sick = one_in(3);
+	fake_hooks.msr_read = read_msr;
+	fake_hooks.msr_write = write_msr;
+	fake_hooks.pmc_read = read_pmc;
+	fake_hooks.known_loop = work;
+
+	const unsigned calls_before = cpuid_calls();
+
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		steps[i].run();
+		require_restored(steps[i].name);
+	}
+
+	const unsigned calls = cpuid_calls() - calls_before;
+
+	require(calls <= MOST_CPUID_CALLS, "%u CPUID calls", calls);
+	totals.most_cpuid_calls = MAX(totals.most_cpuid_calls, calls);
+	totals.accesses += machine.accesses;
+}
+
+/* Our profiles come first. Returns how many they are. */
+static size_t find_dumps(glob_t *dumps)
+{
+	const char *corpus = getenv("CORPUS");
+	char pattern[1024];
+
+	assert_int_equal(glob("harness/profiles/*.cpuid", 0, NULL, dumps), 0);
+
+	const size_t profiles = dumps->gl_pathc;
+
+	if (corpus && *corpus) {
+		format(pattern, sizeof(pattern), "%s/cpuid/*.txt", corpus);
+		assert_int_equal(glob(pattern, GLOB_APPEND, NULL, dumps), 0);
+	}
+	return profiles;
+}
+
+static void print_totals(void)
+{
+	printf("sets: %lu random, %lu damaged profiles, %lu damaged dumps of the corpus\n",
+	       totals.random, totals.from_profiles, totals.from_corpus);
+	printf("PMUs: %lu Intel or Zhaoxin, %lu AMD or Hygon, %lu refused with a reason\n",
+	       totals.kinds[PMU_INTEL], totals.kinds[PMU_AMD], totals.kinds[PMU_NONE]);
+	printf("used: %lu core counts, %lu uncore counts, %lu prefetch switches\n", totals.counts,
+	       totals.uncore, totals.prefetch);
+	printf("sampled: %lu runs by interrupt, %lu by PEBS, %lu by IBS\n", totals.sampled,
+	       totals.precise[PMU_INTEL], totals.precise[PMU_AMD]);
+	printf("checked: %lu MSR and counter accesses; at most %u CPUID calls for a set\n",
+	       totals.accesses, totals.most_cpuid_calls);
+}
+
+static void nothing_undocumented_is_touched_and_all_is_restored(void **state)
+{
+	glob_t dumps;
+	const size_t profiles = find_dumps(&dumps);
+
+	for (set_number = 0; set_number < sets; set_number++) {
+		noise.state = seed << 32 | set_number;
+		if (one_in(2)) {
+			garble_from_nothing(&noise);
+			totals.random++;
+		} else {
+			const size_t dump =
+				random_below(&noise, one_in(3) ? profiles : dumps.gl_pathc);
+
+			garble_dump(&noise, dumps.gl_pathv[dump]);
+			++*(dump < profiles ? &totals.from_profiles : &totals.from_corpus);
+		}
+		try_set();
+	}
+	globfree(&dumps);
+	print_totals();
+
+	/* The damage must leave enough for every part to be reached. */
+	const uint64_t reached[] = {
+		totals.kinds[PMU_NONE],	   totals.counts,	    totals.sampled,  totals.uncore,
+		totals.precise[PMU_INTEL], totals.precise[PMU_AMD], totals.prefetch,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(reached); i++)
+		assert_true(reached[i] > sets / 100);
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(nothing_undocumented_is_touched_and_all_is_restored),
+	};
+
+	if (argc == 3) {
+		seed = strtoull(argv[1], NULL, 0);
+		sets = strtoull(argv[2], NULL, 0);
+	}
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
