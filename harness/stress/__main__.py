@@ -5,9 +5,9 @@ import sys
 from types import ModuleType
 
 from harness import Error
-from harness.stress import cpuid
+from harness.stress import cpuid, soak
 
-MODULES: tuple[ModuleType, ...] = (cpuid,)
+MODULES: tuple[ModuleType, ...] = (cpuid, soak)
 CAMPAIGNS = {module.__name__.rpartition(".")[2]: module for module in MODULES}
 
 
