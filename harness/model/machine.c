@@ -29,7 +29,6 @@ char *machine_init(struct machine *machine, const struct emulator *emulator, uns
 {
 	*machine = (struct machine){ .cpus = g_new(struct cpu, cpu_count),
 				     .blocks = g_ptr_array_new_with_free_func(g_free) };
-	g_mutex_init(&machine->blocks_lock);
 
 	char *error = options_parse(&machine->options, arg_count, args);
 	const char *path = machine->options.cpu;
@@ -98,7 +97,6 @@ void machine_destroy(struct machine *machine)
 	if (machine->dumps)
 		g_ptr_array_unref(machine->dumps);
 	g_ptr_array_unref(machine->blocks);
-	g_mutex_clear(&machine->blocks_lock);
 }
 
 const struct block *machine_add_block(struct machine *machine, const struct code *code,
@@ -117,9 +115,7 @@ const struct block *machine_add_block(struct machine *machine, const struct code
 		block->flushes_tlb |= sim_flushes_tlb(block->insns[i].decoded);
 		block->insns[i].offset = code[i].address - code[0].address;
 	}
-	g_mutex_lock(&machine->blocks_lock);
 	g_ptr_array_add(machine->blocks, block);
-	g_mutex_unlock(&machine->blocks_lock);
 	return block;
 }
 

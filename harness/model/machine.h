@@ -15,7 +15,6 @@ struct machine {
 	struct pacer pacer;
 	GPtrArray *dumps;
 	GPtrArray *blocks; /* all that the emulator's translated code may point to */
-	GMutex blocks_lock;
 };
 
 /* An instruction as the emulator translated it. */
@@ -35,11 +34,11 @@ void machine_connect(struct machine *machine);
 /* Also after a failed machine_init(). */
 void machine_destroy(struct machine *machine);
 
-/* Adds a line to the log, if there is one and @trap is an RDMSR or WRMSR. Thread-safe. */
+/* Adds a line to the log, if there is one and @trap is an RDMSR or WRMSR. */
 void machine_log(struct machine *machine, unsigned index, const struct trap *trap,
 		 const char *result);
 
-/* Describes @count instructions, at least one, for the feed. Thread-safe. */
+/* Describes @count instructions, at least one, for the feed. */
 const struct block *machine_add_block(struct machine *machine, const struct code *code,
 				      unsigned count, unsigned ring);
 

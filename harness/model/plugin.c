@@ -1,6 +1,5 @@
 /* The plugin's entry point and callbacks: where QEMU's execution meets the model. */
 #include <Zydis/Zydis.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "harness/model/apic.h"
@@ -21,7 +20,7 @@ static struct machine machine;
  * Until some CPU is simulated, blocks carry only the traps, and firmware boots at full speed.
  * From then on new blocks feed the core, and the old ones are flushed.
  */
-static atomic_bool feeding, old_blocks_flushed;
+static bool feeding, old_blocks_flushed;
 
 /* Set once a second CPU has woken. From then on new blocks ask whose turn it is. */
 static bool pacing;

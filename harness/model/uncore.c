@@ -9,8 +9,6 @@ enum { RDPMC_FABRIC = 6, RDPMC_L3 = 10, RDPMC_MORE_FABRIC = 16, RDPMC_END = 28 }
 #define for_each_reg(each, regs) \
 	for (struct uncore_reg *each = (regs)->reg; each < (regs)->reg + (regs)->count; each++)
 
-static GMutex lock;
-
 static struct uncore *uncore_of(const struct cpu *cpu)
 {
 	return &cpu->uncore.first->uncore.shared;
@@ -44,8 +42,11 @@ static unsigned cbo_count(const struct cpu *cpu)
 
 static struct uncore_reg *find(const struct cpu *cpu, uint32_t address)
 {
-	for_each_reg(reg, &uncore_of(cpu)->regs) if (reg->address == address &&
-						     reg->box <= cbo_count(cpu)) return reg;
+	for_each_reg(reg, &uncore_of(cpu)->regs)
+	{
+		if (reg->address == address && reg->box <= cbo_count(cpu))
+			return reg;
+	}
 	return NULL;
 }
 
@@ -128,11 +129,9 @@ bool uncore_read(struct cpu *cpu, uint32_t address, uint64_t ticks, uint64_t *va
 
 	if (!reg)
 		return false;
-	g_mutex_lock(&lock);
 	collect(cpu, ticks);
 	/* The count of CBos includes the graphics unit's. */
 	*value = reg->unit == UNIT_CBO_COUNT ? cbo_count(cpu) + 1 : reg->value;
-	g_mutex_unlock(&lock);
 	return true;
 }
 
@@ -144,14 +143,12 @@ bool uncore_write(struct cpu *cpu, uint32_t address, uint64_t ticks, uint64_t va
 		return false;
 	if (msr_listed(&cpu->faults.vanish, address))
 		return true;
-	g_mutex_lock(&lock);
 	collect(cpu, ticks);
 	if (reg->unit == UNIT_CLEAR)
 		uncore_of(cpu)->regs.status->value &= ~value;
 	else
 		reg->value = value;
 	reprogram(cpu);
-	g_mutex_unlock(&lock);
 	return true;
 }
 
@@ -170,12 +167,7 @@ uint32_t uncore_rdpmc_address(uint32_t index)
 
 bool uncore_configured(const struct cpu *cpu)
 {
-	g_mutex_lock(&lock);
-
-	const bool configured = uncore_of(cpu)->configured;
-
-	g_mutex_unlock(&lock);
-	return configured;
+	return uncore_of(cpu)->configured;
 }
 
 void uncore_power_on(struct cpu *cpu)

@@ -1,5 +1,4 @@
 /* Keeps one decoded description for each distinct string of bytes. */
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +19,6 @@ struct entry {
 };
 
 static struct entry *buckets[1 << BUCKET_BITS];
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct entry *find_or_add(const struct key *key)
 {
@@ -54,11 +52,7 @@ bool sim_flushes_tlb(const struct sim_insn *insn)
 const struct sim_insn *sim_decode(const uint8_t *code, size_t size)
 {
 	struct key key = { .size = size < sizeof(key.code) ? size : sizeof(key.code) };
-	struct entry *entry;
 
 	memcpy(key.code, code, key.size);
-	pthread_mutex_lock(&lock);
-	entry = find_or_add(&key);
-	pthread_mutex_unlock(&lock);
-	return &entry->insn;
+	return &find_or_add(&key)->insn;
 }

@@ -95,7 +95,7 @@ unsigned sim_stride(const struct sim *sim, unsigned slot)
 
 struct sim_traffic sim_traffic(const struct sim *sim)
 {
-	const volatile uint64_t *total = sim->counters.total;
+	const uint64_t *total = sim->counters.total;
 
 	return (struct sim_traffic){ total[SIG_LLC_HIT], total[SIG_LLC_MISS] };
 }

@@ -1,4 +1,7 @@
-/* One simulated logical CPU: retired instructions go in, performance-event counts come out. */
+/*
+ * One simulated logical CPU: retired instructions go in, performance-event counts come out.
+ * No two calls may overlap, even for different CPUs.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -95,13 +98,13 @@ typedef struct sim_mapping sim_walk_fn(void *context, uint64_t vaddr);
 struct sim;
 struct sim_insn;
 
-/* Returns NULL when out of memory. Calls on one struct sim must not overlap. */
+/* Returns NULL when out of memory. */
 struct sim *sim_create(const struct sim_config *config);
 void sim_destroy(struct sim *sim);
 
 /*
  * Puts a new @sim at @place in the machine whose first CPU is @first, which joins itself. From then
- * on they share caches and snoop each other, and no calls on any of them may overlap.
+ * on they share caches and snoop each other.
  */
 void sim_join(struct sim *sim, struct sim *first, struct sim_place place);
 
@@ -120,7 +123,7 @@ bool sim_flushes_tlb(const struct sim_insn *insn);
 
 /*
  * Describes the 64-bit instruction in @code. Equal bytes give the same pointer, which is never
- * freed and never NULL: bytes that do not decode are one plain operation. Thread-safe.
+ * freed and never NULL: bytes that do not decode are one plain operation.
  */
 const struct sim_insn *sim_decode(const uint8_t *code, size_t size);
 
@@ -153,7 +156,7 @@ const struct sim_retired *sim_last(const struct sim *sim);
 /* The load-latency event counts the loads that take more than @cycles. */
 void sim_set_slow_load(struct sim *sim, unsigned cycles);
 
-/* Lookups in the last-level cache since sim_create(). Any thread may ask, at any time. */
+/* Lookups in the last-level cache since sim_create(). */
 struct sim_traffic {
 	uint64_t hits, misses;
 };
