@@ -1,4 +1,7 @@
-/* Keeps one decoded description for each distinct string of bytes. */
+/*
+ * Decodes each string of bytes once. Instructions that differ only in their constants share a
+ * description, so the few that a large program needs stay in the host's cache.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,40 +11,55 @@
 
 #define BUCKET_BITS 16
 
-struct key {
-	uint8_t size, code[15];
+struct text {
+	uint8_t size, bytes[15];
 };
 
+/* Found by its key: a struct text, or a struct sim_insn, which has no padding. */
 struct entry {
-	struct sim_insn insn;
-	struct key key;
 	struct entry *next;
+	const struct sim_insn *insn;
+	uint8_t key[];
 };
 
-static struct entry *buckets[1 << BUCKET_BITS];
+static struct entry *by_text[1 << BUCKET_BITS], *by_description[1 << BUCKET_BITS];
 
-static struct entry *find_or_add(const struct key *key)
+/* A new entry has no @insn. */
+static struct entry *find_or_add(struct entry **table, const void *key, size_t size)
 {
 	struct entry **bucket, *entry;
 	uint64_t hash = 0;
 
-	for (unsigned i = 0; i < key->size; i++)
-		hash = scramble(hash ^ key->code[i]);
-	bucket = &buckets[hash >> (64 - BUCKET_BITS)];
+	for (size_t i = 0; i < size; i++)
+		hash = scramble(hash ^ ((const uint8_t *)key)[i]);
+	bucket = &table[hash >> (64 - BUCKET_BITS)];
 	for (entry = *bucket; entry; entry = entry->next)
-		if (!memcmp(&entry->key, key, sizeof(*key)))
+		if (!memcmp(entry->key, key, size))
 			return entry;
 
-	entry = malloc(sizeof(*entry));
+	entry = malloc(sizeof(*entry) + size);
 	if (!entry) {
 		perror("PMU model: cannot describe an instruction");
 		abort();
 	}
-	insn_decode(&entry->insn, key->code, key->size);
-	entry->key = *key;
-	entry->next = *bucket;
-	*bucket = entry;
-	return entry;
+	*entry = (struct entry){ .next = *bucket };
+	memcpy(entry->key, key, size);
+	return *bucket = entry;
+}
+
+const struct sim_insn *sim_decode(const uint8_t *code, size_t size)
+{
+	struct text text = { .size = size < sizeof(text.bytes) ? size : sizeof(text.bytes) };
+	struct sim_insn insn;
+	struct entry *entry;
+
+	memcpy(text.bytes, code, text.size);
+	entry = find_or_add(by_text, &text, sizeof(text));
+	if (!entry->insn) {
+		insn_decode(&insn, text.bytes, text.size);
+		entry->insn = (const void *)find_or_add(by_description, &insn, sizeof(insn))->key;
+	}
+	return entry->insn;
 }
 
 bool sim_flushes_tlb(const struct sim_insn *insn)
@@ -49,10 +67,7 @@ bool sim_flushes_tlb(const struct sim_insn *insn)
 	return insn->flushes_tlb;
 }
 
-const struct sim_insn *sim_decode(const uint8_t *code, size_t size)
+bool sim_repeats(const struct sim_insn *insn)
 {
-	struct key key = { .size = size < sizeof(key.code) ? size : sizeof(key.code) };
-
-	memcpy(key.code, code, key.size);
-	return &find_or_add(&key)->insn;
+	return insn->repeats;
 }

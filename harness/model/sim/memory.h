@@ -37,8 +37,8 @@ struct memory {
 /* An operand's progress. Each piece of it can only make it later and worse. */
 struct service {
 	uint64_t done;
-	enum source source;
-	enum supplier supplier;
+	enum source source : 8; /* narrow, so that clearing three of these is quick */
+	enum supplier supplier : 8;
 	unsigned mishaps; /* a bit for each */
 };
 

@@ -396,8 +396,8 @@ HOT uint64_t execute(struct sim *sim, const struct sim_insn *insn, const struct 
 	return result;
 }
 
-void sim_retire(struct sim *sim, const struct sim_insn *insn, uint64_t pc, uint64_t next_pc,
-		unsigned ring, const struct sim_access *accesses, unsigned n)
+HOT void simulate(struct sim *sim, const struct sim_insn *insn, uint64_t pc, uint64_t next_pc,
+		  unsigned ring, const struct sim_access *accesses, unsigned n)
 {
 	struct counters *counters = &sim->counters;
 	uint64_t result;
@@ -415,8 +415,7 @@ void sim_retire(struct sim *sim, const struct sim_insn *insn, uint64_t pc, uint6
 	sim->last.next_pc = next_pc;
 	sim->last.branches = sim->last.taken = sim->last.mispredicted = sim->last.returns = false;
 	fetch(sim, insn, pc, next_pc);
-	/* Most instructions touch no memory; the constant gives them a much shorter path. */
-	result = n ? execute(sim, insn, accesses, n) : execute(sim, insn, NULL, 0);
+	result = execute(sim, insn, accesses, n);
 	if (!insn->repeats || next_pc != pc) {
 		sim->instructions++;
 		post(counters, SIG_INSTRUCTIONS, sim->empty - 1);
@@ -431,4 +430,27 @@ void sim_retire(struct sim *sim, const struct sim_insn *insn, uint64_t pc, uint6
 		if (insn->flushes_tlb)
 			sim_forget_pages(sim);
 	}
+}
+
+/* Most instructions touch no memory; the constant gives them a much shorter path. */
+static APART void simulate_plain(struct sim *sim, const struct sim_insn *insn, uint64_t pc,
+				 uint64_t next_pc, unsigned ring)
+{
+	simulate(sim, insn, pc, next_pc, ring, NULL, 0);
+}
+
+static APART void simulate_accesses(struct sim *sim, const struct sim_insn *insn, uint64_t pc,
+				    uint64_t next_pc, unsigned ring,
+				    const struct sim_access *accesses, unsigned n)
+{
+	simulate(sim, insn, pc, next_pc, ring, accesses, n);
+}
+
+void sim_retire(struct sim *sim, const struct sim_insn *insn, uint64_t pc, uint64_t next_pc,
+		unsigned ring, const struct sim_access *accesses, unsigned n)
+{
+	if (n)
+		simulate_accesses(sim, insn, pc, next_pc, ring, accesses, n);
+	else
+		simulate_plain(sim, insn, pc, next_pc, ring);
 }

@@ -121,6 +121,9 @@ void sim_forget_lines(struct sim *sim);
 /* Whether @insn empties the TLBs: a write to CR3 or CR4, INVLPG or INVPCID. */
 bool sim_flushes_tlb(const struct sim_insn *insn);
 
+/* Whether @insn is a string instruction with a REP prefix. */
+bool sim_repeats(const struct sim_insn *insn);
+
 /*
  * Describes the 64-bit instruction in @code. Equal bytes give the same pointer, which is never
  * freed and never NULL: bytes that do not decode are one plain operation.

@@ -9,6 +9,9 @@
 #define HOT		  static inline __attribute__((always_inline))
 #define rarely(condition) __builtin_expect(!!(condition), 0)
 
+/* For a long path, whose saving of registers would otherwise slow the short one beside it. */
+#define APART __attribute__((noinline))
+
 static inline uint64_t later(uint64_t a, uint64_t b)
 {
 	return a > b ? a : b;
