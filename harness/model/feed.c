@@ -1,5 +1,9 @@
 #include "harness/model/feed.h"
 
+#include "harness/model/sim/util.h"
+
+#define HOST_LINE 64
+
 static uint64_t address_of(const struct feed *feed, unsigned index)
 {
 	return feed->pc + feed->block->insns[index].offset;
@@ -28,8 +32,11 @@ void feed_complete(struct feed *feed, uint64_t pc)
 	feed->block = NULL;
 }
 
-void feed_enter(struct feed *feed, const struct block *block, uint64_t pc)
+APART void feed_enter(struct feed *feed, const struct block *block, uint64_t pc)
 {
+	/* In a large program it has left the host's caches, and is not needed until it ends. */
+	__builtin_prefetch(block);
+	__builtin_prefetch((const char *)block + HOST_LINE);
 	feed_complete(feed, pc);
 	feed->block = block;
 	feed->pc = pc;

@@ -19,8 +19,8 @@ struct block_insn {
 /* Straight-line code: only the last instruction can go anywhere but to the next. */
 struct block {
 	unsigned count, ring;
-	bool ends_in_int; /* INT n or INT3, which completes by raising an exception */
-	bool flushes_tlb;
+	bool ends_in_int;	   /* INT n or INT3, which completes by raising an exception */
+	bool flushes_tlb, repeats; /* some instruction of it does */
 	struct block_insn insns[];
 };
 

@@ -107,12 +107,13 @@ const struct block *machine_add_block(struct machine *machine, const struct code
 
 	block->count = count;
 	block->ring = ring;
-	block->flushes_tlb = false;
+	block->flushes_tlb = block->repeats = false;
 	block->ends_in_int =
 		last->size && (last->bytes[0] == OPCODE_INT3 || last->bytes[0] == OPCODE_INT);
 	for (unsigned i = 0; i < count; i++) {
 		block->insns[i].decoded = sim_decode(code[i].bytes, code[i].size);
 		block->flushes_tlb |= sim_flushes_tlb(block->insns[i].decoded);
+		block->repeats |= sim_repeats(block->insns[i].decoded);
 		block->insns[i].offset = code[i].address - code[0].address;
 	}
 	g_ptr_array_add(machine->blocks, block);

@@ -4,6 +4,7 @@
 
 #include "harness/model/apic.h"
 #include "harness/model/machine.h"
+#include "harness/model/sim/util.h"
 #include "harness/model/vcpu.h"
 
 /*
@@ -13,6 +14,9 @@
 #define TPM_ADDRESS 0xfed40000
 
 const int qemu_plugin_version = QEMU_PLUGIN_VERSION;
+
+/* More than the instructions in a turn of a tight loop. */
+#define REWRITING_STEPS 64
 
 static struct machine machine;
 
@@ -24,6 +28,16 @@ static bool feeding, old_blocks_flushed;
 
 /* Set once a second CPU has woken. From then on new blocks ask whose turn it is. */
 static bool pacing;
+
+/*
+ * QEMU translates two blocks anew on each turn of a loop that rewrites itself, but only the changed
+ * instruction if the guest steps. It does so for this many more blocks.
+ */
+static unsigned rewriting;
+
+/* Whether a block may need more than feeding. On a lone CPU, only a trap or a rewrite starts that.
+ */
+static bool watchful = true;
 
 /* What a trap needs to know from translation time, packed into the callback's argument. */
 union trap_site {
@@ -70,6 +84,7 @@ static void on_trap(G_GNUC_UNUSED unsigned translator, void *data)
 			     .regs = { env->rax, env->rbx, env->rcx, env->rdx } };
 
 	pacing |= index != 0;
+	watchful = true;
 	if (!cpu_claims(cpu, &trap)) {
 		machine_log(&machine, index, &trap, "foreign");
 		return;
@@ -104,10 +119,10 @@ static bool must_turn_back(unsigned index, const struct block *block)
 	if (cpu_poll(cpu))
 		return true;
 	if (stepping && !timeline_is_near(cpu, stepping))
-		vcpu_step(index, 0);
+		vcpu_step(&vcpus[index].stepping, 0);
 	if (vcpus[index].stepping || block->count == 1 || !timeline_is_near(cpu, block->count))
 		return false;
-	vcpu_step(index, block->count);
+	vcpu_step(&vcpus[index].stepping, block->count);
 	return true;
 }
 
@@ -124,41 +139,69 @@ static void keep_pace(G_GNUC_UNUSED unsigned translator, G_GNUC_UNUSED void *dat
 	cpu_loop_exit_noexc(vcpus[index].state);
 }
 
-static void on_block(G_GNUC_UNUSED unsigned translator, void *block)
+/* QEMU gives a REP instruction one round less when it steps, so that ends the stepping at once. */
+static void step_through_rewrite(const struct block *block)
 {
-	const unsigned index = vcpu_running;
-	struct cpu *cpu = &machine.cpus[index];
+	vcpu_step(&rewriting, block->repeats ? 0 : rewriting - 1);
+	if (block->repeats)
+		cpu_loop_exit_noexc(vcpus[vcpu_running].state);
+}
 
-	if (pacing)
-		keep_pace(index, NULL);
-	if ((cpu_needs_polling(cpu) || vcpus[index].stepping) && must_turn_back(index, block))
-		cpu_loop_exit_noexc(vcpus[index].state);
+HOT void enter_block(const struct block *block)
+{
+	struct cpu *cpu = &machine.cpus[vcpu_running];
+
 	/* QEMU reuses a block at every alias of its page, so only RIP says where it runs now. */
 	if (cpu->simulated)
-		feed_enter(&cpu->feed, block, vcpus[index].env->rip);
+		feed_enter(&cpu->feed, block, vcpus[vcpu_running].env->rip);
+	else if (block->flushes_tlb)
+		cpu->unseen.tlb_flush = true;
+}
+
+static APART void enter_watchfully(const struct block *block)
+{
+	const unsigned index = vcpu_running;
+	const bool polled = cpu_needs_polling(&machine.cpus[index]) || vcpus[index].stepping;
+
+	watchful = polled || rewriting || machine.cpu_count > 1;
+	if (rewriting)
+		step_through_rewrite(block);
+	if (pacing)
+		keep_pace(index, NULL);
+	if (polled && must_turn_back(index, block))
+		cpu_loop_exit_noexc(vcpus[index].state);
+	enter_block(block);
+}
+
+static void on_block(G_GNUC_UNUSED unsigned translator, void *block)
+{
+	if (watchful)
+		enter_watchfully(block);
 	else
-		cpu->unseen.tlb_flush |= ((const struct block *)block)->flushes_tlb;
+		enter_block(block);
+}
+
+static APART void report_access(struct feed *feed, uint32_t info, uint64_t vaddr, unsigned position)
+{
+	const struct sim_access access = {
+		.vaddr = vaddr,
+		.paddr = vcpu_physical_address(vcpu_running, info, vaddr),
+		.size = qemu_access_size(info),
+		.store = qemu_access_is_store(info),
+	};
+
+	feed_access(feed, position, access);
 }
 
 static void on_access(G_GNUC_UNUSED unsigned translator, uint32_t info, uint64_t vaddr,
 		      void *position)
 {
-	const unsigned index = vcpu_running;
-	struct feed *feed = &machine.cpus[index].feed;
+	struct cpu *cpu = &machine.cpus[vcpu_running];
 
-	if (!feed->block) {
-		machine.cpus[index].unseen.stores += qemu_plugin_mem_is_store(info);
-		return;
-	}
-
-	const struct sim_access access = {
-		.vaddr = vaddr,
-		.paddr = vcpu_physical_address(index, info, vaddr),
-		.size = 1U << qemu_plugin_mem_size_shift(info),
-		.store = qemu_plugin_mem_is_store(info),
-	};
-
-	feed_access(feed, GPOINTER_TO_UINT(position), access);
+	if (cpu->feed.block)
+		report_access(&cpu->feed, info, vaddr, GPOINTER_TO_UINT(position));
+	else
+		cpu->unseen.stores += qemu_access_is_store(info);
 }
 
 static void on_unwound(unsigned index, uint64_t pc)
@@ -229,11 +272,30 @@ static void add_trap(struct qemu_plugin_insn *insn, const struct code *code)
 	qemu_plugin_register_vcpu_insn_exec_cb(insn, on_trap, QEMU_PLUGIN_CB_RW_REGS, site.data);
 }
 
+/* Whether this is the block that was translated last, or the one before. */
+static bool is_rewritten(uint64_t address, unsigned count)
+{
+	static struct extent {
+		uint64_t address;
+		unsigned count;
+	} recent[2];
+	const bool found = (recent[0].address == address && recent[0].count == count) ||
+			   (recent[1].address == address && recent[1].count == count);
+
+	recent[1] = recent[0];
+	recent[0] = (struct extent){ address, count };
+	return found;
+}
+
 static void add_feed(struct qemu_plugin_tb *tb, const struct code *code, unsigned count)
 {
 	const struct block *block =
 		machine_add_block(&machine, code, count, vcpu_translation_ring());
 
+	if (is_rewritten(code->address, count)) {
+		vcpu_step(&rewriting, REWRITING_STEPS);
+		watchful = true;
+	}
 	qemu_plugin_register_vcpu_tb_exec_cb(tb, on_block, QEMU_PLUGIN_CB_NO_REGS, (void *)block);
 	for (unsigned i = 0; i < count; i++)
 		qemu_plugin_register_vcpu_mem_cb(qemu_plugin_tb_get_insn(tb, i), on_access,

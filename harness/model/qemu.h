@@ -49,8 +49,6 @@ size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb *tb);
 struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *tb, size_t index);
 size_t qemu_plugin_insn_size(const struct qemu_plugin_insn *insn);
 uint64_t qemu_plugin_insn_vaddr(const struct qemu_plugin_insn *insn);
-unsigned qemu_plugin_mem_size_shift(uint32_t info);
-bool qemu_plugin_mem_is_store(uint32_t info);
 struct qemu_plugin_hwaddr *qemu_plugin_get_hwaddr(uint32_t info, uint64_t vaddr);
 uint64_t qemu_plugin_hwaddr_phys_addr(const struct qemu_plugin_hwaddr *hwaddr);
 
@@ -136,6 +134,8 @@ enum qemu_interrupt { QEMU_INTERRUPT_HARD = 0x2, QEMU_INTERRUPT_NMI = 0x200 };
 /*
  * Each release's header has struct qemu_tcg_ops and these:
  *
+ * qemu_access_size()       in bytes, from what a memory callback is given
+ * qemu_access_is_store()   likewise
  * qemu_copy_insn()         copies the bytes of an instruction that is being translated
  * qemu_unwind()            recovers RIP and the flags from an address in translated code
  * qemu_set_stepping()      while on, every vCPU looks up and translates blocks of one instruction

@@ -5,6 +5,8 @@
 #define QEMU_PLUGIN_VERSION 4
 
 size_t qemu_plugin_insn_data(const struct qemu_plugin_insn *insn, void *bytes, size_t size);
+unsigned qemu_plugin_mem_size_shift(uint32_t info);
+bool qemu_plugin_mem_is_store(uint32_t info);
 
 /* The start of TranslationBlock: include/exec/translation-block.h. */
 struct qemu_tb {
@@ -35,6 +37,16 @@ QEMU_PRIVATE void x86_translate_code(struct qemu_cpu *cpu, struct qemu_tb *tb, i
 QEMU_PRIVATE extern bool one_insn_per_tb;
 
 #define QEMU_RELEASE_SYMBOLS "one_insn_per_tb", "x86_translate_code"
+
+static inline unsigned qemu_access_size(uint32_t info)
+{
+	return 1U << qemu_plugin_mem_size_shift(info);
+}
+
+static inline bool qemu_access_is_store(uint32_t info)
+{
+	return qemu_plugin_mem_is_store(info);
+}
 
 static inline void qemu_copy_insn(const struct qemu_plugin_insn *insn, void *bytes, size_t size)
 {

@@ -22,6 +22,17 @@ QEMU_PRIVATE extern int singlestep;
 
 #define QEMU_RELEASE_SYMBOLS "singlestep"
 
+/* The interface has calls for these two, but they would be made for every access. */
+static inline unsigned qemu_access_size(uint32_t info)
+{
+	return 1U << (info >> 4 & 7); /* MO_SIZE, in a MemOpIdx */
+}
+
+static inline bool qemu_access_is_store(uint32_t info)
+{
+	return info >> 16 & 2; /* QEMU_PLUGIN_MEM_W */
+}
+
 static inline void qemu_copy_insn(const struct qemu_plugin_insn *insn, void *bytes, size_t size)
 {
 	memcpy(bytes, qemu_plugin_insn_data(insn), size);

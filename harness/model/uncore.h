@@ -18,7 +18,7 @@ struct uncore_link {
 	struct cpu *first, *next;
 	struct uncore shared;	    /* only the first CPU's is in use */
 	struct sim_traffic traffic; /* this CPU's, as of the last access */
-	bool changed;	    /* @configured has; the CPU clears this */
+	bool changed;		    /* @configured has; the CPU clears this */
 };
 
 /* Resets the uncore, and makes @cpu the only one of its package. */

@@ -15,14 +15,14 @@ static unsigned vcpu_count;
 static const struct vcpu_hooks *listeners;
 static const struct qemu_tcg_ops *original_ops;
 static struct qemu_tcg_ops hooked_ops;
+static GByteArray *reply; /* the GDB stub's */
 
 static uint64_t read_register(struct qemu_cpu *state, enum qemu_register reg)
 {
-	g_autoptr(GByteArray) bytes = g_byte_array_new();
 	uint64_t value = 0;
 
-	x86_cpu_gdb_read_register(state, bytes, reg);
-	memcpy(&value, bytes->data, MIN(bytes->len, sizeof(value)));
+	x86_cpu_gdb_read_register(state, g_byte_array_set_size(reply, 0), reg);
+	memcpy(&value, reply->data, MIN(reply->len, sizeof(value)));
 	return value;
 }
 
@@ -93,14 +93,14 @@ void vcpu_retranslate(unsigned index)
 	tb_flush(vcpus[index].state);
 }
 
-void vcpu_step(unsigned index, unsigned length)
+void vcpu_step(unsigned *reason, unsigned value)
 {
-	/* QEMU has one switch for all vCPUs, so this counts those that need it. */
-	static int steppers;
+	/* QEMU has one switch for all vCPUs, so this counts the reasons for it. */
+	static int reasons;
 
-	steppers += !!length - !!vcpus[index].stepping;
-	qemu_set_stepping(steppers);
-	vcpus[index].stepping = length;
+	reasons += !!value - !!*reason;
+	qemu_set_stepping(reasons);
+	*reason = value;
 }
 
 void vcpu_overlay_apic(uint32_t offset, uint32_t size, const struct qemu_region_ops *ops)
@@ -152,11 +152,9 @@ void vcpu_impersonate(unsigned index)
 
 unsigned vcpu_translation_ring(void)
 {
-	struct qemu_cpu *const *current = dlsym(RTLD_DEFAULT, QEMU_CURRENT_CPU);
+	struct qemu_cpu *state = vcpus[vcpu_running].state;
 
-	if (!(read_register(*current, QEMU_CR0) & CR0_PE))
-		return 0;
-	return read_register(*current, QEMU_CS) & 3;
+	return read_register(state, QEMU_CR0) & CR0_PE ? read_register(state, QEMU_CS) & 3 : 0;
 }
 
 uint64_t vcpu_physical_address(unsigned index, uint32_t info, uint64_t vaddr)
@@ -276,5 +274,6 @@ const char *vcpu_setup(unsigned count, const struct vcpu_hooks *hooks)
 	vcpus = g_new0(struct vcpu, count);
 	vcpu_count = count;
 	listeners = hooks;
+	reply = g_byte_array_new();
 	return NULL;
 }

@@ -48,8 +48,8 @@ uint64_t vcpu_physical_address(unsigned index, uint32_t info, uint64_t vaddr);
 /* Has all code translated anew, before this vCPU runs another block, in the form that is fed. */
 void vcpu_retranslate(unsigned index);
 
-/* From the next look-up on, blocks are of one instruction, until @length is 0 again. */
-void vcpu_step(unsigned index, unsigned length);
+/* Sets *@reason. While any such reason is not 0, blocks are looked up as single instructions. */
+void vcpu_step(unsigned *reason, unsigned value);
 
 /* With QEMU's lock held: serves @size bytes of every APIC by @ops, whose opaque is @offset. */
 void vcpu_overlay_apic(uint32_t offset, uint32_t size, const struct qemu_region_ops *ops);
@@ -63,5 +63,5 @@ int vcpu_current(void);
 /* Once all vCPUs have stopped: lets this thread reach the APIC of one. */
 void vcpu_impersonate(unsigned index);
 
-/* The ring of the block that this thread is translating, which never runs in any other. */
+/* The ring of the block that is being translated, which never runs in any other. */
 unsigned vcpu_translation_ring(void);

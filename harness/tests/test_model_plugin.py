@@ -32,6 +32,7 @@ EXPECTED = {
     "flags-survive-a-trap": Counts(instructions=3, branches=1, taken=1),
     "interrupt": Counts(instructions=4, branches=2),
     "self-modifying": Counts(instructions=3, stores=1),
+    "rewriting-loop": Counts(instructions=351, stores=200, branches=50, taken=49),
     "page-crossing": Counts(instructions=3, branches=1, taken=1),
     "alias": Counts(instructions=8, branches=4, taken=3),
 }

@@ -193,6 +193,18 @@ long_mode:
 1:	hlt
 	end
 
+	/* The model steps through such a loop, but not through its REP. */
+	begin	rewriting-loop
+	mov	$50, %ebx
+1:	mov	%bl, 2f - 1
+	mov	$0, %al
+2:	mov	$buffer, %edi
+	mov	$3, %ecx
+	rep stosb
+	dec	%ebx
+	jnz	1b
+	end
+
 	begin	page-crossing
 	jmp	1f
 	.balign	4096
