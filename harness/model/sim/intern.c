@@ -49,10 +49,12 @@ static struct entry *find_or_add(struct entry **table, const void *key, size_t s
 
 const struct sim_insn *sim_decode(const uint8_t *code, size_t size)
 {
-	struct text text = { .size = size < sizeof(text.bytes) ? size : sizeof(text.bytes) };
+	struct text text;
 	struct sim_insn insn;
 	struct entry *entry;
 
+	memset(&text, 0, sizeof(text));
+	text.size = size < sizeof(text.bytes) ? size : sizeof(text.bytes);
 	memcpy(text.bytes, code, text.size);
 	entry = find_or_add(by_text, &text, sizeof(text));
 	if (!entry->insn) {
