@@ -37,7 +37,8 @@
 #define DATA3_PREFETCH	     BIT(21)
 
 #define PERIOD_STEP  16
-#define LEAST_PERIOD 144 /* 0x90, the least that later versions of Linux allow */
+#define LEAST_PERIOD 144 /* Linux commit b2fc7b282bf7, "Add PMU specific minimum period" */
+#define MEAN_JITTER  64	 /* of CONTROL_RANDOM_COUNT */
 
 /* Long enough for an NMI that was on its way when sampling stopped. */
 #define LATE_TRIPS 10000
@@ -75,15 +76,31 @@ static const char *ibs_plan(struct precise *precise, const struct event *event)
 	return NULL;
 }
 
+/*
+ * After a sample the count of ops starts from a random 0 to 127, so as not to keep step with a
+ * loop. It must then end later by this much, for the period to hold on average.
+ */
+static uint64_t head_start(const struct precise *precise)
+{
+	const bool jitters =
+		precise->pmu->caps.ibs & HAS_CURRENT_COUNT && precise->control & CONTROL_COUNT_OPS;
+
+	return jitters ? MEAN_JITTER : 0;
+}
+
 static bool ibs_settle_period(struct precise *precise, struct error *error)
 {
-	const uint64_t most = MASK(precise->pmu->caps.ibs & HAS_LONG_PERIODS ? 26 : 19, 4);
+	const uint64_t most =
+		MASK(precise->pmu->caps.ibs & HAS_LONG_PERIODS ? 26 : 19, 4) - head_start(precise);
 
 	precise->period = MAX(precise->period / PERIOD_STEP * PERIOD_STEP, LEAST_PERIOD);
 	if (precise->period > most)
 		return fail(error, "on this core a precise period can be at most %lu", most);
+
+	const uint64_t end = precise->period + head_start(precise);
+
 	precise->control = (precise->control & CONTROL_COUNT_OPS) | CONTROL_ENABLE |
-			   bits(precise->period, 19, 4) | (precise->period & MASK(26, 20));
+			   bits(end, 19, 4) | (end & MASK(26, 20));
 	return true;
 }
 
@@ -119,12 +136,10 @@ static enum nmi_outcome on_nmi(void *context, struct trap_frame *frame)
 		return NMI_FOREIGN;
 	keep_record(precise);
 
-	const bool jitters =
-		precise->pmu->caps.ibs & HAS_CURRENT_COUNT && control & CONTROL_COUNT_OPS;
+	const uint64_t count = head_start(precise) ? control & CONTROL_RANDOM_COUNT : 0;
 
 	if (precise->record_count < precise->capacity)
-		msr_write(MSR_OP_CONTROL,
-			  precise->control | (jitters ? control & CONTROL_RANDOM_COUNT : 0));
+		msr_write(MSR_OP_CONTROL, precise->control | count);
 	return NMI_HANDLED;
 }
 
@@ -163,10 +178,9 @@ static const char *ibs_start(struct precise *precise, struct pmu_pass *pass)
 		return refusal;
 	precise->listener = (struct nmi_listener){ .handle = on_nmi, .context = precise };
 	nmi_listen(&precise->listener);
-	add_write(&pass->start, precise->control);
+	add_write(&pass->start, precise->control | head_start(precise) << 32);
 
-	/* Erratum 420: family 10h can raise an interrupt that never clears, unless the period goes
-	 * first. */
+	/* Erratum 420: on family 10h the period must go first, or an interrupt may never clear. */
 	if (precise->pmu->target.cpu->family == 0x10)
 		add_write(&pass->stop, CONTROL_ENABLE);
 	add_write(&pass->stop, 0);

@@ -297,7 +297,11 @@ static void ibs_samples_and_restores(void **state)
 	assert_null(start("loads", 0x123456f));
 	assert_int_equal(*fake_msr(0x851), 0x400);
 	pmu_switch(&pass.start);
-	assert_int_equal(*fake_msr(OP_CONTROL), 0x1200000 | BIT(19) | OP_ENABLE | 0x3456);
+
+	/* The count starts at 64, its mean after a sample, and ends that much beyond the period. */
+	assert_int_equal(precise.period, 0x1234560);
+	assert_int_equal(*fake_msr(OP_CONTROL),
+			 64ULL << 32 | 0x1200000 | BIT(19) | OP_ENABLE | 0x345a);
 	assert_int_equal(fake_nmi(NEXT), NMI_FOREIGN);
 	assert_int_equal(tag(BIT(38), 0, 1), NMI_HANDLED);
 	assert_int_equal(tag(0, 0, 2), NMI_HANDLED);
@@ -352,6 +356,18 @@ static void ibs_sources_go_by_generation(void **state)
 	}
 }
 
+static void the_longest_ibs_period_leaves_room_for_the_jitter(void **state)
+{
+	amd(0x19, 0x21, 0x3ff);
+	assert_int_equal(plan("cycles"), STATUS_OK);
+	assert_true(precise_set_period(&precise, 0x7fffff0, &error));
+	assert_int_equal(precise.control, 0x7f00000 | OP_ENABLE | 0xffff);
+	assert_int_equal(plan("instructions"), STATUS_OK);
+	assert_false(precise_set_period(&precise, 0x7ffffc0, &error));
+	assert_true(precise_set_period(&precise, 0x7ffffb0, &error));
+	assert_int_equal(precise.control, 0x7f00000 | BIT(19) | OP_ENABLE | 0xffff);
+}
+
 static void a_full_buffer_ends_the_interrupts(void **state)
 {
 	amd(0x19, 0x21, 0x3ff);
@@ -404,6 +420,7 @@ int main(void)
 		cmocka_unit_test(what_pebs_cannot_do_is_refused),
 		cmocka_unit_test(ibs_samples_and_restores),
 		cmocka_unit_test(ibs_sources_go_by_generation),
+		cmocka_unit_test(the_longest_ibs_period_leaves_room_for_the_jitter),
 		cmocka_unit_test(a_full_buffer_ends_the_interrupts),
 		cmocka_unit_test(family_10h_in_xapic_mode_clears_the_period_first),
 		cmocka_unit_test(ibs_takes_nothing_that_it_was_not_given),
