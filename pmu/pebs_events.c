@@ -1,7 +1,8 @@
 /*
  * Which events are precise, and on which counters: from Linux's PEBS constraints and Intel's
- * perfmon files. Newer cores write a record for any event, but one that is not tied to a retiring
- * instruction still skids, so it is refused here too.
+ * perfmon files. Newer cores write a record for any event, but one that Intel does not mark precise
+ * still skids, so it is refused here too. So are the events for sampling stores, which need set-up
+ * of their own.
  */
 #include "events/extra_msr.h"
 #include "pmu/pebs.h"
@@ -18,7 +19,7 @@
 struct pebs_row {
 	uint64_t uarchs;
 	uint16_t first, last; /* event code and unit mask, as 0xCCUU */
-	uint64_t counters;
+	uint64_t counters;    /* none: it is not precise, though a later row would take it */
 	enum precise_data data;
 	uint16_t twin; /* the precise encoding of the same event, if that is another */
 };
@@ -51,6 +52,10 @@ static const struct pebs_row rows[] = {
 	{ UARCH(CORE2), ONE(0xc71f), .counters = 0x1 },
 	{ UARCH(CORE2) | UARCH(BONNELL), CODES(0xcb, 0xcb), .counters = 0x1 },
 
+	{ BRIDGE_TO_LAKE, ONE(0xc410), .counters = 0 },
+	{ UARCHS(SANDY_BRIDGE, HASWELL), ONE(0xc440), .counters = 0 },
+
+	{ NEHALEMS, 0x0b01, 0x0b02, .counters = 0xf },
 	{ NEHALEMS, ONE(0x0c01), .counters = 0xf },
 	{ NEHALEMS, CODES(0x0f, 0x0f), .counters = 0xf },
 	{ NEHALEMS, CODES(0xc0, 0xc0), .counters = 0xf },
@@ -59,17 +64,21 @@ static const struct pebs_row rows[] = {
 	{ NEHALEMS, ONE(0xc820), .counters = 0xf },
 	{ NEHALEMS, CODES(0xcb, 0xcb), .counters = 0xf },
 	{ NEHALEMS, CODES(0xf7, 0xf7), .counters = 0xf },
-	{ NEHALEMS | BRIDGE_TO_LAKE, CODES(0xc2, 0xc2), .counters = 0xf },
+	{ UARCHS(NEHALEM, BROADWELL), CODES(0xc2, 0xc2), .counters = 0xf },
 	{ NEHALEMS | BRIDGE_TO_LAKE, CODES(0xc4, 0xc4), .counters = 0xf },
 	{ UARCH(WESTMERE) | BRIDGE_TO_LAKE, CODES(0xc5, 0xc5), .counters = 0xf },
+	{ UARCH(SKYLAKE), ONE(0xc002), .counters = 0xf },
 	{ UARCH(SKYLAKE), CODES(0xc6, 0xc6), .counters = 0xf },
+	{ UARCHS(HASWELL, SKYLAKE), ONE(0xc804), .counters = 0xf },
+	{ UARCHS(HASWELL, SKYLAKE), ONE(0xc904), .counters = 0xf },
+	{ UARCH(SANDY_BRIDGE), ONE(0xd402), .counters = 0xf },
 	{ UARCHS(SANDY_BRIDGE, IVY_BRIDGE), CODES(0xd0, 0xd3), .counters = 0xf },
 	{ UARCHS(HASWELL, SKYLAKE), CODES(0xd0, 0xd4), 0xf, .data = DATA_ADDRESS },
 
 	{ UARCHS(GOLDEN_COVE, REDWOOD_COVE), CODES(0xc0, 0xc0), .counters = 0xfe },
 	{ COVES, CODES(0xc0, 0xc0), .counters = ANY },
-	{ COVES, CODES(0xc2, 0xc2), .counters = ANY },
-	{ COVES, CODES(0xc4, 0xc7), .counters = ANY },
+	{ COVES, CODES(0xc4, 0xc6), .counters = ANY },
+	{ UARCHS(SUNNY_COVE, REDWOOD_COVE), ONE(0xc904), .counters = ANY },
 	{ COVES, CODES(0xd0, 0xd4), ANY, .data = DATA_ADDRESS },
 
 	{ OLD_ATOMS, ONE(0xc000), .counters = 0x1 },
@@ -77,12 +86,19 @@ static const struct pebs_row rows[] = {
 	{ UARCHS(SILVERMONT, TREMONT), CODES(0xc4, 0xc4), .counters = 0x1 },
 	{ UARCHS(SILVERMONT, KNIGHTS), ONE(0x0402), .counters = 0x1 },
 	{ UARCHS(SILVERMONT, KNIGHTS), ONE(0x0404), .counters = 0x1 },
+	{ UARCH(GOLDMONT), CODES(0x03, 0x03), .counters = 0x1 },
+	{ UARCH(GOLDMONT), CODES(0x13, 0x13), .counters = 0x1 },
 	{ UARCHS(GOLDMONT, TREMONT), CODES(0xc2, 0xc2), .counters = 0x1 },
 	{ UARCHS(GOLDMONT, TREMONT), CODES(0xd0, 0xd1), 0x1, .data = DATA_ADDRESS },
+	{ NEW_ATOMS, CODES(0x03, 0x03), .counters = ANY },
+	{ NEW_ATOMS, CODES(0x13, 0x13), .counters = ANY },
 	{ NEW_ATOMS, ONE(0xc000), .counters = ANY },
 	{ NEW_ATOMS, CODES(0xc2, 0xc2), .counters = ANY },
 	{ NEW_ATOMS, CODES(0xc4, 0xc5), .counters = ANY },
+	{ UARCHS(CRESTMONT, ARCTIC_WOLF), CODES(0xc6, 0xc9), .counters = ANY },
 	{ NEW_ATOMS, CODES(0xd0, 0xd1), ANY, .data = DATA_ADDRESS },
+	{ NEW_ATOMS, CODES(0xd2, 0xd4), .counters = ANY },
+	{ UARCHS(CRESTMONT, ARCTIC_WOLF), CODES(0xe0, 0xe1), .counters = ANY },
 };
 /* clang-format on */
 
@@ -154,7 +170,7 @@ const char *pebs_choose_events(struct precise *precise, const struct event *even
 
 	const struct pebs_row *row = find_row(cpu, chosen);
 
-	if (!row)
+	if (!row || !row->counters)
 		return "this event is not precise on this core: try instructions or loads";
 	if (row->twin)
 		encode(chosen, row->twin, 0);

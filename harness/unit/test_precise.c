@@ -258,6 +258,26 @@ static void events_take_their_precise_form(void **state)
 	assert_int_equal(precise.period, 128);
 }
 
+/* By the PEBS and Precise fields of Intel's event files. */
+static void only_what_intel_marks_precise_is_taken(void **state)
+{
+	static const struct {
+		unsigned model, version, format;
+		const char *precise, *skidding;
+	} cores[] = {
+		{ 0x2c, 3, 1, "r020b", "r01d0" }, { 0x3c, 3, 2, "r01c2", "r40c4" },
+		{ 0x5e, 4, 3, "r40c4", "r10c4" }, { 0x5e, 4, 3, "r02c0", "r02c2" },
+		{ 0x7e, 5, 4, "r10c4", "r01c7" }, { 0x8f, 5, 4, "r04c9", "r02c2" },
+		{ 0xbe, 5, 4, "r0103", "r01c3" }, { 0xaf, 5, 5, "r01c7", "r01c3" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cores); i++) {
+		intel(cores[i].model, cores[i].version, cores[i].format, TRAP | BASELINE);
+		assert_int_equal(plan(cores[i].precise), STATUS_OK);
+		assert_refused(cores[i].skidding, "not precise");
+	}
+}
+
 static void what_pebs_cannot_do_is_refused(void **state)
 {
 	intel(0x5e, 4, 3, TRAP);
@@ -417,6 +437,7 @@ int main(void)
 		cmocka_unit_test(the_fixed_counters_reload_moved_in_format_5),
 		cmocka_unit_test(a_core_2_fills_its_one_page),
 		cmocka_unit_test(events_take_their_precise_form),
+		cmocka_unit_test(only_what_intel_marks_precise_is_taken),
 		cmocka_unit_test(what_pebs_cannot_do_is_refused),
 		cmocka_unit_test(ibs_samples_and_restores),
 		cmocka_unit_test(ibs_sources_go_by_generation),
