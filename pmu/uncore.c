@@ -6,6 +6,10 @@
 #define MSR_UNC_CBO_CONFIG 0x396
 #define CPUID_AMD_FEATURES 0x80000001
 
+/* Of the clients up to Comet Lake. */
+#define REGULAR_BOXES 7
+#define SETS_IN_A_BOX 2048
+
 /* Generous bounds, by which a run is too short for a counter to go right round. */
 #define MOST_EVENTS_A_TICK 64
 #define MOST_CLOCKS_A_TICK 4
@@ -29,8 +33,9 @@ static bool refuse(struct uncore_member *member, const char *reason)
 /* From the first counter of the first box, for selects and counts alike. */
 static uint32_t offset_of(const struct uncore_unit *unit, unsigned box, unsigned counter)
 {
-	const uint32_t start = box == 7 && unit->eighth_box ? unit->eighth_box - unit->select
-							    : box * unit->box_step;
+	const uint32_t start = box == REGULAR_BOXES && unit->eighth_box
+				       ? unit->eighth_box - unit->select
+				       : box * unit->box_step;
 
 	return start + counter * unit->step;
 }
@@ -40,29 +45,53 @@ static bool is_announced(const struct uncore_unit *unit)
 	return !unit->cpuid_bit || cpuid_leaf(CPUID_AMD_FEATURES, 0).ecx & BIT(unit->cpuid_bit);
 }
 
-static bool count_boxes(const struct uncore_unit *unit, struct uncore_member *member)
+/*
+ * Up to Comet Lake the MSR counts the graphics unit too (Intel SDM; a quad-core reads 5). No source
+ * says that it goes on past the boxes with regular addresses, and Linux does not rely on it there.
+ * The L3 then has its say, since each box holds an equal slice.
+ */
+static unsigned boxes_present(const struct uncore_unit *unit, const struct cpu_cache *l3)
 {
-	const unsigned others = unit->box_count == BOXES_IN_MSR_WITH_GPU;
-	uint64_t config;
+	uint64_t config = 0;
+
+	msr_read(MSR_UNC_CBO_CONFIG, &config);
+
+	const unsigned listed = bits(config, 3, 0);
+
+	if (unit->box_count == BOXES_IN_MSR || !listed)
+		return listed;
+	if (listed - 1 < REGULAR_BOXES || !l3->ways)
+		return listed - 1;
+	return MAX(listed - 1, l3->bytes / l3->line_bytes / l3->ways / SETS_IN_A_BOX);
+}
+
+static bool count_boxes(const struct cpu_info *cpu, struct uncore_member *member)
+{
+	const struct uncore_unit *unit = member->event->uncore.unit;
 
 	if (unit->box_count == BOXES_AS_LISTED)
 		return true;
-	if (!msr_read(MSR_UNC_CBO_CONFIG, &config) || bits(config, 3, 0) <= others)
+
+	const unsigned boxes = boxes_present(unit, &cpu->l3);
+
+	if (!boxes)
 		return refuse(member, "the CPU does not say how many boxes its unit has");
 
 	/* A sum over some of the boxes would look right, and be too low. */
-	if (bits(config, 3, 0) - others > unit->boxes)
+	if (boxes > unit->boxes)
 		return refuse(member, "its unit has more boxes than we know the registers of");
-	member->boxes = bits(config, 3, 0) - others;
+	member->boxes = boxes;
 	return true;
 }
 
 /* Only reads, so that the selects of one member are not taken for the firmware's by the next. */
-static bool survey(const struct uncore_unit *unit, struct uncore_member *member)
+static bool survey(const struct cpu_info *cpu, struct uncore_member *member)
 {
+	const struct uncore_unit *unit = member->event->uncore.unit;
+
 	if (!is_announced(unit))
 		return refuse(member, "CPUID does not announce its unit");
-	if (!count_boxes(unit, member))
+	if (!count_boxes(cpu, member))
 		return false;
 	for (unsigned box = 0; box < member->boxes; box++) {
 		member->addresses[box] = unit->count + offset_of(unit, box, member->counter);
@@ -115,8 +144,7 @@ static void follow_recipe(const struct msr_recipe *recipe, struct uncore_member 
 {
 	uint64_t found;
 
-	/* A count that the writes set going is put back. One that runs anyway, as the TSC, is not.
-	 */
+	/* A count that the writes set going is put back, but not one that runs anyway. */
 	if (recipe->write_count && msr_read(recipe->read, &found) &&
 	    holds(recipe->read, ~0ULL, found))
 		msr_save(log, recipe->read);
@@ -142,7 +170,7 @@ void uncore_open(struct uncore_set *set, const struct cpu_info *cpu)
 		const struct uncore_unit *unit = member->event->uncore.unit;
 
 		if (unit->select)
-			survey(unit, member);
+			survey(cpu, member);
 		else if (unit->kind == UNCORE_ENERGY &&
 			 !energy_find(cpu, member->counter, member->addresses, &member->joules))
 			refuse(member, "this CPU does not meter that energy");

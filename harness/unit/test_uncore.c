@@ -163,6 +163,20 @@ static void trouble_gives_a_status(void **state)
 	assert_null(parsed(&target, "uncore-clock").uncore.unit);
 }
 
+static void no_slice_of_the_l3_is_left_out_of_a_sum(void **state)
+{
+	const struct row *coffee_lake = &rows[5];
+	const struct event_target target = build(coffee_lake);
+	struct cpu_cache *l3 = &cpu_of(&target)->l3;
+
+	fake_msr_set(0x396, 8);
+	*l3 = (struct cpu_cache){ .bytes = 12 * MIB, .ways = 12, .line_bytes = 64 };
+	expect_status(&target, coffee_lake->event, STATUS_OK);
+	assert_int_equal(set.members[0].boxes, 8);
+	*l3 = (struct cpu_cache){ .bytes = 20 * MIB, .ways = 16, .line_bytes = 64 };
+	expect_status(&target, coffee_lake->event, STATUS_UNSUPPORTED);
+}
+
 static void energy_has_its_unit_and_wraps_at_32_bits(void **state)
 {
 	const struct event_target target = part(UARCH_HASWELL, 0x3f);
@@ -215,6 +229,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_unit_is_programmed_summed_and_restored),
 		cmocka_unit_test(trouble_gives_a_status),
+		cmocka_unit_test(no_slice_of_the_l3_is_left_out_of_a_sum),
 		cmocka_unit_test(energy_has_its_unit_and_wraps_at_32_bits),
 		cmocka_unit_test(bad_events_and_lines_name_their_cause),
 	};
