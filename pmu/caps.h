@@ -21,7 +21,6 @@ enum pmu_quirk {
 	QUIRK_PERIOD_STEP_64 = 1 << 11,	    /* C0/01 needs a period that is a multiple of 64 */
 	QUIRK_BROKEN_PEBS = 1 << 12,	    /* do not sample with PEBS */
 	QUIRK_OWN_EVENT_CODES = 1 << 13,    /* Intel's registers, but not its events */
-	QUIRK_HIDDEN_METRICS = 1 << 14,	    /* PERF_METRICS exists, unannounced */
 };
 
 /* MSR addresses. Zero means that the core has no such register. */
@@ -52,7 +51,6 @@ struct pmu_caps {
 	bool architectural_pebs; /* the successor, which has none of the above */
 	uint32_t ibs;		 /* AMD's IBS features, as in leaf 0x8000001B; 0 without IBS */
 	bool smi_event;		 /* AMD has no SMI count register, but a counter can count them */
-	bool perf_metrics;	 /* PERF_METRICS exists, beside fixed counter 3 */
 	unsigned min_period;	 /* the shortest sampling period that is safe for any event */
 	unsigned quirks;	 /* a set of enum pmu_quirk; quirks.h describes them */
 	struct pmu_registers msr;

@@ -103,12 +103,9 @@ static void find_extras(struct pmu_caps *caps, const struct cpu_info *cpu)
 
 	if (cpu_has(cpu, FEATURE_PERF_CAPABILITIES))
 		msr_read(MSR_PERF_CAPABILITIES, &offered);
-	if (caps->quirks & QUIRK_HIDDEN_METRICS)
-		offered |= PERF_CAPABILITIES_METRICS;
 
 	caps->full_width = offered & PERF_CAPABILITIES_FULL_WIDTH;
 	caps->smm_freeze = offered & PERF_CAPABILITIES_SMM_FREEZE;
-	caps->perf_metrics = offered & PERF_CAPABILITIES_METRICS && caps->counters & FIXED(3);
 	caps->architectural_pebs = cpu->pmu_leaves.intel_extended.eax & ARCHITECTURAL_PEBS;
 	caps->pebs = !caps->architectural_pebs && has_pebs(cpu);
 	caps->pebs_format = bits(offered, 11, 8);

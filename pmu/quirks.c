@@ -23,17 +23,11 @@ static bool omits_fixed(const struct cpu_info *cpu)
 	       bits(cpu->pmu_leaves.intel.edx, 4, 0) < 3;
 }
 
-static bool hybrid_silicon(const struct cpu_info *cpu)
-{
-	return cpu_has(cpu, FEATURE_HYBRID) && !cpu_has(cpu, FEATURE_HYPERVISOR) &&
-	       version(cpu) >= 5;
-}
-
 /* With the E-cores off, leaf 0xA has all eight, although the hybrid bit may stay set. */
 static bool omits_p_counters(const struct cpu_info *cpu)
 {
-	return hybrid_silicon(cpu) && general_count(cpu) == 6 &&
-	       !cpu->pmu_leaves.intel_counters.eax;
+	return cpu_has(cpu, FEATURE_HYBRID) && !cpu_has(cpu, FEATURE_HYPERVISOR) &&
+	       version(cpu) >= 5 && general_count(cpu) == 6 && !cpu->pmu_leaves.intel_counters.eax;
 }
 
 /* Linux gets the counter back by making every transaction abort, which would alter the code. */
@@ -194,14 +188,6 @@ const struct quirk pmu_quirks[] = {
 		.reason = "the registers are Intel's, but the event codes are not",
 		.source = LINUX_ZHAOXIN,
 		.applies = is_zhaoxin,
-	},
-	{
-		.flag = QUIRK_HIDDEN_METRICS,
-		.name = "hidden-metrics",
-		.reason = "IA32_PERF_CAPABILITIES omits PERF_METRICS, which the P-cores have",
-		.source = LINUX_INTEL,
-		.uarchs = UARCHS(GOLDEN_COVE, REDWOOD_COVE),
-		.applies = hybrid_silicon,
 	},
 };
 

@@ -86,10 +86,10 @@ static void capabilities_need_their_cpuid_bits(void **state)
 	intel(0x7e, 0x08300805, 0, 0xf, 0x8604);
 	fake_msr_set(0x345, 0xb000);
 	fake_msr_set(0x1a0, 0);
-	assert_false(detect()->full_width || caps.smm_freeze || caps.perf_metrics || caps.pebs);
+	assert_false(detect()->full_width || caps.smm_freeze || caps.pebs);
 	fake_leaf(1, 0)->ecx = BIT(15);
 	fake_leaf(1, 0)->edx = BIT(21);
-	assert_true(detect()->full_width && caps.smm_freeze && caps.perf_metrics && caps.pebs);
+	assert_true(detect()->full_width && caps.smm_freeze && caps.pebs);
 	assert_int_equal(caps.msr.counter, 0x4c1);
 	assert_int_equal(caps.msr.global_set, 0x391);
 	assert_false(caps.select_bits & SELECT_ANY_THREAD);
@@ -116,10 +116,8 @@ static void alder_lake_p_cores_have_more(void **state)
 	fake_leaf(7, 0)->edx = BIT(15);
 	fake_leaf(0x1a, 0)->eax = 0x20000001;
 	assert_int_equal(detect()->counters, COUNTERS(0x3f, 7));
-	assert_false(caps.perf_metrics);
 	fake_leaf(0x1a, 0)->eax = 0x40000001;
 	assert_int_equal(detect()->counters, COUNTERS(0xff, 0xf));
-	assert_true(caps.perf_metrics);
 	*fake_leaf(0xa, 0) = (struct cpuid_regs){ 0x08300805, 0, 0xf, 0x8604 };
 	assert_int_equal(detect()->counters, COUNTERS(0xff, 0xf));
 	assert_false(caps.quirks & QUIRK_HYBRID_COUNTERS);

@@ -4,7 +4,6 @@
 #include "lib/x86/cpu.h"
 
 #define CPUID_HYPERVISOR 0x40000000U
-#define CPUID_EXTENDED	 0x80000000U
 
 /* Ends a walk over subleaves that a broken CPU or hypervisor never ends. */
 #define CPUID_SUBLEAVES 32
