@@ -33,8 +33,7 @@ void pmu_take_over(struct pmu *pmu)
 	pmu->taken_over |= pmu->busy;
 	pmu->busy = 0;
 
-	/* A held counter keeps the Nehalem sequence from being whole, which may be what was wrong.
-	 */
+	/* A held counter leaves the Nehalem sequence incomplete, which may have been the fault. */
 	pmu->proven &= ~pmu->wrong;
 	pmu->wrong = 0;
 	prove_counters(pmu);

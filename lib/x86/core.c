@@ -218,8 +218,7 @@ static bool run_here(struct core *core, struct address_space *space, void (*func
 	const struct table_register firmware_idt = read_idtr();
 	const uint64_t firmware_cr3 = read_cr(3), firmware_cr4 = read_cr(4);
 
-	/* Ring 0 fills the buffers of ring 3, and runs the start and stop that share its code
-	 * pages. */
+	/* Ring 0 fills the buffers of ring 3, and runs the start and stop in its code pages. */
 	const uint64_t lifted =
 		space && space_has_user_pages(space) ? firmware_cr4 & (CR4_SMEP | CR4_SMAP) : 0;
 

@@ -116,8 +116,7 @@ void *space_map(struct address_space *space, void *pages, size_t bytes, unsigned
 	const unsigned level = flags & MAP_HUGE_PAGES ? 2 : 1;
 	const uintptr_t start = space->next + HUGE_PAGE_BYTES;
 
-	/* Accessed and dirty from the start: setting them is a microcode assist, and would count.
-	 */
+	/* Accessed and dirty from the start: the assist that sets them would be counted. */
 	const uint64_t attributes =
 		PTE_PRESENT | PTE_ACCESSED | (flags & MAP_WRITABLE ? PTE_WRITABLE | PTE_DIRTY : 0) |
 		(flags & MAP_HUGE_PAGES ? PTE_HUGE : 0) | (flags & MAP_USER ? PTE_USER : 0);

@@ -12,8 +12,7 @@ struct remote;
 struct remote *remote_create(const struct memory *memory, const struct processors *processors,
 			     unsigned number);
 
-/* Calls @function on each at once, with its index, and waits. One that does not start is skipped.
- */
+/* Calls @function on each at once, with its index, and waits. Skips any that do not start. */
 void remote_call(struct remote *const *remotes, size_t count, void (*function)(void *, size_t),
 		 void *argument);
 
@@ -23,7 +22,5 @@ typedef void remote_watcher(void *context, const unsigned *numbers, size_t count
 /* Sets the one watcher of all calls. */
 void remote_watch(remote_watcher *watcher, void *context);
 
-/* Whether a call is under way. The boot CPU is waiting then, so the caller is the remote CPU
- * itself.
- */
+/* Whether a call is under way. The boot CPU is waiting then, so only the remote CPU can ask. */
 bool remote_is_busy(const struct remote *remote);
