@@ -22,7 +22,6 @@ MEMORY = 256  # MiB
 # A comment typed after each command. Its echo shows that the command has ended, and typing ahead
 # turns paging off.
 MARK = "#look"
-SHELL, PROMPT = "Shell> ", "pmuboot> "
 
 # Types of record.
 OF_THE_BOOT = ("run", "cpu", "end")
@@ -55,9 +54,8 @@ class Watcher(io.StringIO):
 
 def play(cpu: str, rounds: Sequence[Sequence[Line]]) -> tuple[qemu.Boot, Watcher]:
     """Start pmuboot from the shell, type the rounds, and go back."""
-    commands = ["fs0:\\pmuboot.efi prompt", *(line.text for lines in rounds for line in lines),
-                "exit"]
-    dialogue = [("any other key to continue", " "), (SHELL, f"{MARK}\r"),
+    commands = ["pmuboot.efi prompt", *(line.text for lines in rounds for line in lines), "exit"]
+    dialogue = [("any other key to continue", " "), ("Shell> ", f"fs0:\r{MARK}\r"),
                 *((f"{MARK}\n", f"{command}\r{MARK}\r") for command in commands),
                 (f"{MARK}\n", "reset -s\r")]
     files: stick.Files = {stick.APPLICATION: "", "pmuboot.efi": BUILD / "pmuboot.efi",
