@@ -9,8 +9,8 @@
 #define LEVEL_BITS  9
 #define LARGE_SHIFT (SMALL_SHIFT + LEVEL_BITS)
 
-/* Keeps pages of different sizes apart among a cache's tags. */
-#define SIZE_SHIFT 29
+/* Keeps pages of different sizes apart, in the top two of a tag's 30 bits. */
+#define SIZE_SHIFT 28
 
 /* Entries and ways, for pages of any size. The first match wins. */
 /* clang-format off */

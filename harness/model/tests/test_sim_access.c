@@ -2,6 +2,7 @@
 #include "harness/model/tests/sim_rig.h"
 
 #define LARGE_FROM (1024 * MIB)
+#define HUGE_FROM  (4 * LARGE_FROM)
 
 #define ACCESS(bytes, address, size, store) \
 	FEED(bytes, (&(struct sim_access){ address, address, size, store }), 1)
@@ -9,7 +10,7 @@
 static struct sim_mapping walk(void *context, uint64_t vaddr)
 {
 	(void)context;
-	return (struct sim_mapping){ vaddr, vaddr < LARGE_FROM ? 12 : 21 };
+	return (struct sim_mapping){ vaddr, vaddr < LARGE_FROM ? 12 : vaddr < HUGE_FROM ? 21 : 30 };
 }
 
 static void sweep(uint64_t first, unsigned n, uint64_t stride)
@@ -37,6 +38,16 @@ TEST(tlbs_have_two_levels_and_know_page_sizes)
 	sweep(DATA, 512, 4 * KIB);
 	assert_int_equal(count(0), 512);
 	assert_int_equal(count(3), 1);
+}
+
+TEST(pages_of_one_number_and_three_sizes_differ)
+{
+	power_on(SKYLAKE);
+	sim_set_paging(sim, walk, NULL);
+	WATCH(0, 0x08, 0x0e);
+	for (unsigned shift = 12; shift <= 30; shift += 9)
+		READ(CHASE, 600ULL << shift);
+	assert_int_equal(count(0), 3);
 }
 
 TEST(only_dirty_lines_are_written_back)
@@ -126,6 +137,7 @@ TEST(the_extra_msrs_select)
 }
 
 RUN_TESTS(cmocka_unit_test(tlbs_have_two_levels_and_know_page_sizes),
+	  cmocka_unit_test(pages_of_one_number_and_three_sizes_differ),
 	  cmocka_unit_test(only_dirty_lines_are_written_back),
 	  cmocka_unit_test(the_prefetcher_follows_only_a_stream),
 	  cmocka_unit_test(a_split_may_fall_between_pieces),
