@@ -185,7 +185,7 @@ const struct event_row amd_events[] = {
 	{ ZEN,		0x0cb, HAS(0x04), SUM(SINGLES(SIG_SSE_UOPS), DOUBLES(SIG_SSE_UOPS)) },
 
 	/* Locks, which all succeed speculatively; software prefetches; microcode */
-	{ ZEN2_ON,	0x025, HAS(0x08), SUM(SIG_LOCKS) },
+	{ ZEN2_ON & ~ZEN4, 0x025, HAS(0x08), SUM(SIG_LOCKS) },
 	{ ZEN,		0x04b, HAS(0x01), SUM(SIG_PREFETCH_T0, SIG_PREFETCH_T1_T2) },
 	{ ZEN,		0x04b, HAS(0x02), SUM(SIG_PREFETCH_WRITE) },
 	{ ZEN,		0x04b, HAS(0x04), SUM(SIG_PREFETCH_NTA) },

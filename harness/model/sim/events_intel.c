@@ -1,5 +1,4 @@
-/* Intel's core events. The encodings are those of Intel's perfmon files and, for Core 2, libpfm4.
- */
+/* Intel's core events, as its perfmon files or, where those are silent, libpfm4 encode them. */
 #include "harness/model/sim/events_intel.h"
 
 /* clang-format off */
@@ -16,8 +15,9 @@
 #define BRANCH(generations, umask, set) \
 	{ generations, 0xc4, umask, SUM(set(RETIRED)) }, \
 	{ generations, 0xc5, umask, SUM(set(MISSED)) }
+/* So do BR_INST_EXEC and BR_MISP_EXEC, of which Skylake has only the second. */
 #define EXECUTED(generations, umask, set) \
-	{ generations, 0x88, umask, SUM(set(RETIRED)) }, \
+	{ (generations) & ~SKYLAKE, 0x88, umask, SUM(set(RETIRED)) }, \
 	{ generations, 0x89, umask, SUM(set(MISSED)) }
 #define PREDICTED(branch)	branch
 #define NOT_TAKEN(of)		of(SIG_NOT_TAKEN)
@@ -40,9 +40,9 @@ const struct event_row intel_events[] = {
 	BRANCH(ALL,	      IS(0x00),  BRANCHES),
 	{ TOP_DOWN,	0xa4, IS(0x01),  SUM(SIG_SLOTS) },
 	{ TOP_DOWN,	0xa4, IS(0x02),  SUM(SIG_SLOTS_BACK_END) },
-	{ TOP_DOWN,	0x73, IS(0x00),  SUM(SIG_SLOTS_BAD_SPECULATION) },
-	{ TOP_DOWN,	0x9c, IS(0x01),  SUM(SIG_SLOTS_FRONT_END) },
-	{ TOP_DOWN & ~SPAN(BONNELL, CRESTMONT), 0xc2, IS(0x02),  SUM(SIG_UOPS_RETIRED) },
+	{ INTEL_OTHER | COYOTE_COVE | GRT_ON, 0x73, IS(0x00),  SUM(SIG_SLOTS_BAD_SPECULATION) },
+	{ TOP_DOWN | SNB_SKL, 0x9c, IS(0x01),  SUM(SIG_SLOTS_FRONT_END) },
+	{ TOP_DOWN | NHM_SKL, 0xc2, IS(0x02),  SUM(SIG_UOPS_RETIRED) },
 
 	/* INST_RETIRED, UOPS_ISSUED, UOPS_EXECUTED, UOPS_RETIRED, TOPDOWN */
 	{ NHM_SKL,	0xc0, IS(0x01),  SUM(SIG_INSTRUCTIONS) },
@@ -114,7 +114,7 @@ const struct event_row intel_events[] = {
 	EXECUTED(NEHALEM,     HAS(0x08), RETURNS),
 	EXECUTED(NEHALEM,     HAS(0x10), DIRECT_CALLS),
 	EXECUTED(NEHALEM,     HAS(0x20), INDIRECT_CALLS),
-	{ SNB_SKL,	0x88, HAS(0x81), SUM(SIG_WRONG_PATH_BRANCHES) },
+	{ SNB_SKL & ~SKYLAKE, 0x88, HAS(0x81), SUM(SIG_WRONG_PATH_BRANCHES) },
 	EXECUTED(SNB_SKL,     HAS(0x41), NOT_TAKEN),
 	EXECUTED(SNB_SKL,     HAS(0x81), COND_TAKEN),
 	EXECUTED(SNB_SKL,     HAS(0x82), DIRECT_JUMPS),
@@ -169,7 +169,7 @@ const struct event_row intel_events[] = {
 	{ SKL_GLC,	0xa3, HAS(0x02), WHILE(SIG_PENDING_L3_MISSES, 2) },
 	{ SNB_ON,	0xa3, HAS(0x04), UNLESS(SIG_UOPS_EXECUTED, 4) },
 	{ IVB_BDW | SKL_GLC, 0xa3, HAS(0x08), WHILE(SIG_PENDING_L1_MISSES, 8) },
-	{ SKL_GLC | LNC_ON, 0xa3, HAS(0x10), WHILE(SIG_PENDING_LOADS, 16) },
+	{ SKL_GLC | LION_COVE, 0xa3, HAS(0x10), WHILE(SIG_PENDING_LOADS, 16) },
 	{ GOLDEN_COVE,	0x47, HAS(0x01), UNLESS(SIG_UOPS_EXECUTED, 1) },
 	{ GOLDEN_COVE,	0x47, HAS(0x02), WHILE(SIG_PENDING_L1_MISSES, 2) },
 	{ GOLDEN_COVE,	0x47, HAS(0x04), WHILE(SIG_PENDING_L2_MISSES, 4) },
@@ -209,8 +209,8 @@ const struct event_row intel_events[] = {
 	{ GOLDMONT,	0xcd, IS(0x00),  SUM(DIVIDER_BUSY) },
 	{ GOLDMONT | GRT_ON, 0xcd, HAS(0x01), SUM(SIG_INT_DIVIDER_BUSY) },
 	{ GOLDMONT | GRT_ON, 0xcd, HAS(0x02), SUM(SIG_FP_DIVIDER_BUSY) },
-	{ GRT_ON,	0xcd, HAS(0x04), SUM(SIG_INT_DIVIDES) },
-	{ GRT_ON,	0xcd, HAS(0x08), SUM(SIG_FP_DIVIDES) },
+	{ GRT_ON & ~CRESTMONT, 0xcd, HAS(0x04), SUM(SIG_INT_DIVIDES) },
+	{ GRT_ON & ~CRESTMONT, 0xcd, HAS(0x08), SUM(SIG_FP_DIVIDES) },
 	{ GLM_SKT,	0xc2, HAS(0x08), SUM(SIG_FP_DIVIDES) },
 	{ GLM_SKT,	0xc2, HAS(0x10), SUM(SIG_INT_DIVIDES) },
 	{ 0 },

@@ -121,7 +121,8 @@ const struct event_row intel_memory_events[] = {
 	/* L2_LINES_IN.ALL */
 	{ NHM_BDW,	0xf1, IS(0x07),  SUM(L2_MISSES) },
 	{ SKYLAKE | ICE_LAKE, 0xf1, IS(0x1f), SUM(L2_MISSES) },
-	{ GLC_ON,	0x25, IS(0x1f),  SUM(L2_MISSES) },
+	{ GOLDEN_COVE | LION_COVE, 0x25, IS(0x1f), SUM(L2_MISSES) },
+	{ COYOTE_COVE,	0x25, IS(0x3f),  SUM(L2_MISSES) },
 
 	/* The L2's prefetcher, write-backs, and Bonnell's L1D_CACHE */
 	{ NHM_IVB,	0x24, HAS(0x40), SUM(SIG_PREFETCH_FILL_L2) },
@@ -172,7 +173,7 @@ const struct event_row intel_memory_events[] = {
 	{ SKL_GLC,	0xd3, HAS(0x08), LOADS_BY(BY_REMOTE_CLEAN) },
 	{ SILVERMONT,	0x04, HAS(0x20), LOADS_BY(BY_PEER_DIRTY) },
 	{ GLM_GRT,	0xd1, HAS(0x20), LOADS_BY(BY_PEER_DIRTY) },
-	{ CMT_SKT,	0xd4, HAS(0x08), LOADS_BY(BY_PEER_DIRTY) },
+	{ SKYMONT,	0xd4, HAS(0x08), LOADS_BY(BY_PEER_DIRTY) },
 
 	/* TLBs. Nehalem's 0x49 takes loads and stores together. */
 	TLB(SKYLAKE | ICE_LAKE, 0x08, LOAD),
@@ -197,7 +198,7 @@ const struct event_row intel_memory_events[] = {
 	/* Split lines, blocked forwarding and 4K aliasing */
 	{ SNB_ON,	0xd0, ONLY(0x41), SUM(LOADS_THAT(SPLIT_LINE)) },
 	{ SNB_ON,	0xd0, ONLY(0x42), SUM(STORES_THAT(SPLIT_LINE)) },
-	{ NHM_BDW,	0x05, HAS(0x01), SUM(LOADS_THAT(SPLIT_LINE)) },
+	{ SANDY_BRIDGE | IVB_BDW, 0x05, HAS(0x01), SUM(LOADS_THAT(SPLIT_LINE)) },
 	{ NHM_BDW,	0x05, HAS(0x02), SUM(STORES_THAT(SPLIT_LINE)) },
 	{ SPAN(NEHALEM, ICE_LAKE), 0x03, HAS(0x02), SUM(LOADS_THAT(FORWARD_BLOCKED)) },
 	{ SPAN(NEHALEM, ICE_LAKE), 0x07, HAS(0x01), SUM(LOADS_THAT(ALIASED)) },

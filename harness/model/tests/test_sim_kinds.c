@@ -71,7 +71,7 @@ TEST(microcode_has_uops_and_switches)
 
 TEST(a_wrong_path_issues_but_never_retires)
 {
-	power_on(SKYLAKE);
+	power_on(INTEL(0x3c));
 	WATCH(0, 0xc5);
 	WATCH(1, 0xc2, 0x02);
 	WATCH(2, 0x0e, 0x01);

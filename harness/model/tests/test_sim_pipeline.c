@@ -225,6 +225,18 @@ TEST(top_down_classes_fill_the_slots)
 	assert_int_equal(classes, count(3));
 }
 
+TEST(slots_are_counted_from_ice_lake_on)
+{
+	static const uint8_t models[] = { 0x2c, 0x5e, 0x5c, 0x7e, 0x8f };
+
+	for (size_t i = 0; i < ARRAY_SIZE(models); i++) {
+		power_on(INTEL(models[i]));
+		WATCH(0, 0xa4, 0x01);
+		RUN(NOP);
+		assert_int_equal(count(0) != 0, models[i] >= 0x7e);
+	}
+}
+
 TEST(zen_explains_every_cycle_without_retirement)
 {
 	power_on(TURIN);
@@ -243,4 +255,5 @@ RUN_TESTS(cmocka_unit_test(width_bounds_independent_work),
 	  cmocka_unit_test(any_bytes_are_one_instruction),
 	  cmocka_unit_test(polling_changes_no_count), cmocka_unit_test(a_long_stall_is_one_edge),
 	  cmocka_unit_test(top_down_classes_fill_the_slots),
+	  cmocka_unit_test(slots_are_counted_from_ice_lake_on),
 	  cmocka_unit_test(zen_explains_every_cycle_without_retirement))
