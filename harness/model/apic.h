@@ -1,4 +1,4 @@
-/* The local APIC, which is the emulator's, as the model uses it. Only on the CPU's own thread. */
+/* The emulator's local APIC, as the model uses it. Only while its CPU is the current one. */
 #pragma once
 
 #include "harness/model/cpu.h"

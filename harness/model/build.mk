@@ -1,7 +1,4 @@
-# The PMU model: a QEMU plugin, and its unit tests. Run make from the top of the tree.
-
-BUILD ?= build
-say   ?= @mkdir -p $(@D)
+# The PMU model: a QEMU plugin, and its unit tests.
 
 MODEL_SOURCES := $(wildcard harness/model/*.c harness/model/sim/*.c)
 MODEL_GLUE := harness/model/plugin.c harness/model/vcpu.c
@@ -10,12 +7,12 @@ MODEL_TEST_SUPPORT := $(filter-out $(MODEL_TEST_SOURCES),$(wildcard harness/mode
 MODEL_TESTS := $(MODEL_TEST_SOURCES:harness/model/tests/%.c=$(BUILD)/model-tests/%)
 
 # Expanded late: the packages may be installed by the same run of make.
-MODEL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -I. -g -Wall -Wextra -Wshadow -Wmissing-prototypes -Werror \
-	-Wno-missing-field-initializers \
+MODEL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -I. -g $(WARNINGS) -Wno-missing-field-initializers \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0))
 MODEL_LIBS = -lZydis $(shell pkg-config --libs glib-2.0)
 MODEL_PLUGIN_FLAGS := -O2 -flto -fPIC -fno-plt -fvisibility=hidden
 MODEL_TEST_FLAGS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+MODEL_FLAG_FILES := scripts/make/common.mk harness/model/build.mk
 
 MODEL_OBJECTS := $(MODEL_SOURCES:harness/model/%.c=$(BUILD)/model/%.o)
 MODEL_TEST_OBJECTS := $(patsubst harness/model/%.c,$(BUILD)/model-tests/obj/%.o, \
@@ -34,11 +31,10 @@ MODEL_GLUE_OBJECTS := $(MODEL_GLUE:harness/model/%.c=$(BUILD)/model/%.o)
 $(MODEL_GLUE_OBJECTS): MODEL_CFLAGS += -DQEMU_MAJOR=$(QEMU_MAJOR)
 $(MODEL_GLUE_OBJECTS): $(BUILD)/model/qemu-major
 
-.PHONY: FORCE
 $(BUILD)/model/qemu-major: FORCE
 	@mkdir -p $(@D) && grep -sqx $(QEMU_MAJOR) $@ || echo $(QEMU_MAJOR) >$@
 
-$(BUILD)/model/%.o: harness/model/%.c harness/model/build.mk
+$(BUILD)/model/%.o: harness/model/%.c $(MODEL_FLAG_FILES)
 	$(call say,CC,$<)
 	$(Q)$(CC) $(MODEL_CFLAGS) $(MODEL_PLUGIN_FLAGS) -MMD -MP -c $< -o $@
 
@@ -46,7 +42,7 @@ $(MODEL_TESTS): $(BUILD)/model-tests/%: $(BUILD)/model-tests/obj/tests/%.o $(MOD
 	$(call say,LINK,$@)
 	$(Q)$(CC) $(MODEL_TEST_FLAGS) $^ $(MODEL_LIBS) -lcmocka -o $@
 
-$(BUILD)/model-tests/obj/%.o: harness/model/%.c harness/model/build.mk
+$(BUILD)/model-tests/obj/%.o: harness/model/%.c $(MODEL_FLAG_FILES)
 	$(call say,CC,$<)
 	$(Q)$(CC) $(MODEL_CFLAGS) $(MODEL_TEST_FLAGS) -MMD -MP -c $< -o $@
 

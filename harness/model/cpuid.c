@@ -130,8 +130,8 @@ static struct leaf by_rules(const struct query *query)
 /* Rewrites the fields that describe topology, so that they agree with the emulator's -smp. */
 static struct leaf with_topology(const struct query *query, struct leaf value)
 {
-	const struct leaf core = query->emulator(query->index, 0xb, 0);
-	const struct leaf package = query->emulator(query->index, 0xb, 1);
+	const struct leaf core = query->emulator(query->index, LEAF_TOPOLOGY, 0);
+	const struct leaf package = query->emulator(query->index, LEAF_TOPOLOGY, 1);
 	const unsigned cache_level = field(value.eax, 7, 5), level_type = field(value.ecx, 15, 8);
 	const struct leaf *level = level_type == 1 ? &core : &package;
 
@@ -147,7 +147,7 @@ static struct leaf with_topology(const struct query *query, struct leaf value)
 	case 0xb:
 	case 0x1f:
 		if (dump_leaf(query->part->dump, query->leaf, 0).ebx)
-			value = query->emulator(query->index, 0xb, query->subleaf);
+			value = query->emulator(query->index, LEAF_TOPOLOGY, query->subleaf);
 		break;
 	case 0x80000008:
 		if (query->part->config.vendor == SIM_AMD)

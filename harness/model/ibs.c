@@ -19,8 +19,7 @@
 #define CTL_OPS		BIT(19)
 #define CTL_PERIOD_HIGH BITS(26, 20)
 
-#define LVT_INDEX_VALID	 BIT(8)
-#define FIRST_ZEN_FAMILY 0x17
+#define LVT_INDEX_VALID BIT(8)
 
 /* The simulator's slot after the counters', and the fixed events that it watches there. */
 #define SLOT MAX_COUNTERS

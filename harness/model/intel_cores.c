@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <string.h>
 
-#define ATOM 0x20
+#include "harness/model/sim/sim.h"
 
 #define NEHALEM (CORE_SMM_FREEZE | CORE_SMI_COUNT | CORE_LOAD_LATENCY | CORE_BUS_133)
 #define EARLY	(CORE_NO_RATIO | CORE_NO_PREFETCH)
@@ -36,10 +36,11 @@ static const struct intel_core cores[] = {
 	{ { 0x86, 0x8a, 0x96, 0x9c }, .flags = RECENT,
 	  .offcore = { 0x800ff0ffffff9fff, 0xff0ffffff9fff } },
 	/* Gracemont */
-	{ { 0x97, 0x9a, 0xb7, 0xba, 0xbe, 0xbf }, ATOM, LATENCY, .offcore = BOTH(0x3fffffffff) },
+	{ { 0x97, 0x9a, 0xb7, 0xba, 0xbe, 0xbf }, CORE_TYPE_ATOM, LATENCY,
+	  .offcore = BOTH(0x3fffffffff) },
 	/* Crestmont, Skymont, Darkmont */
-	{ { 0xaa, 0xac, 0xaf, 0xb5, 0xb6, 0xbd, 0xc5, 0xc6, 0xcc, 0xd5, 0xdd }, ATOM, LATENCY,
-	  .offcore = { 0x800ff3ffffffffff, 0xff3ffffffffff } },
+	{ { 0xaa, 0xac, 0xaf, 0xb5, 0xb6, 0xbd, 0xc5, 0xc6, 0xcc, 0xd5, 0xdd }, CORE_TYPE_ATOM,
+	  LATENCY, .offcore = { 0x800ff3ffffffffff, 0xff3ffffffffff } },
 
 	/* Core 2: early steppings leave their fixed counters out of leaf 0xA */
 	{ { 0x0f, 0x16, 0x17, 0x1d }, .flags = EARLY, .fixed = 3 },
@@ -61,8 +62,8 @@ static const struct intel_core cores[] = {
 	/* Alder Lake and Raptor Lake P-cores: leaf 0xA gives only what the E-cores have too */
 	{ { 0x97, 0x9a, 0xb7, 0xba, 0xbf }, .flags = LATENCY,
 	  .offcore = BOTH(0x3fffffffff), .frontend = 0x7fff1f, .general = 8, .fixed = 4 },
-	/* Golden Cove servers, Redwood Cove */
-	{ { 0x8f, 0xcf, 0xaa, 0xac, 0xad, 0xae, 0xb5 }, .flags = LATENCY,
+	/* Golden Cove servers, Bartlett Lake, Redwood Cove */
+	{ { 0x8f, 0xcf, 0xaa, 0xac, 0xad, 0xae, 0xb5, 0xd7 }, .flags = LATENCY,
 	  .offcore = BOTH(0x3fffffffff), .frontend = 0x7fff1f },
 	/* Lion Cove, Cougar Cove */
 	{ { 0xbd, 0xc5, 0xc6, 0xcc, 0xd5 }, .flags = LATENCY,

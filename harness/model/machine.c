@@ -25,7 +25,7 @@ void machine_log(struct machine *machine, unsigned index, const struct trap *tra
 }
 
 char *machine_init(struct machine *machine, const struct emulator *emulator, unsigned cpu_count,
-		   int arg_count, char *const *args)
+		   int arg_count, const char *const *args)
 {
 	*machine = (struct machine){ .cpus = g_new(struct cpu, cpu_count),
 				     .blocks = g_ptr_array_new_with_free_func(g_free) };

@@ -26,7 +26,7 @@ struct code {
 
 /* @args are the plugin's NAME=VALUE strings. Returns NULL, or a message for the caller to free. */
 char *machine_init(struct machine *machine, const struct emulator *emulator, unsigned cpu_count,
-		   int arg_count, char *const *args);
+		   int arg_count, const char *const *args);
 
 /* Once the emulator has made its CPUs: joins their caches as its topology says. */
 void machine_connect(struct machine *machine);

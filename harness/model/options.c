@@ -153,7 +153,7 @@ static char *parse_one(struct options *options, const char *arg, uint64_t *seen)
 	return g_strdup_printf("unknown argument '%s'; docs/model.md lists them", arg);
 }
 
-char *options_parse(struct options *options, int count, char *const *args)
+char *options_parse(struct options *options, int count, const char *const *args)
 {
 	uint64_t seen = 0;
 

@@ -38,7 +38,7 @@ struct options {
 };
 
 /* @args are NAME=VALUE strings. Returns NULL, or a message for the caller to free. */
-char *options_parse(struct options *options, int count, char *const *args);
+char *options_parse(struct options *options, int count, const char *const *args);
 
 /* Also after a failed options_parse(). */
 void options_destroy(struct options *options);

@@ -5,6 +5,8 @@
 #include "harness/model/intel_cores.h"
 #include "harness/model/sim/sim.h"
 
+#define FIRST_ZEN_FAMILY 0x17
+
 struct part {
 	const struct dump *dump;
 	struct sim_config config;

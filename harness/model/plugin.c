@@ -404,7 +404,7 @@ static void check_restored(G_GNUC_UNUSED uint64_t id, G_GNUC_UNUSED void *data)
 }
 
 /* Returns NULL, or a message for the caller to free. */
-static char *set_up(const struct qemu_info *info, int argc, char **argv)
+static char *set_up(const struct qemu_info *info, int argc, const char *const *argv)
 {
 	static const struct vcpu_hooks hooks = { on_unwound, on_exception, on_interrupt,
 						 on_interrupted };
@@ -427,7 +427,8 @@ static char *set_up(const struct qemu_info *info, int argc, char **argv)
 	return machine_init(&machine, &qemu_emulator, info->max_vcpus, argc, argv);
 }
 
-int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, char **argv)
+int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc,
+			const char *const *argv)
 {
 	g_autofree char *error = set_up(info, argc, argv);
 

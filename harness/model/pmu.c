@@ -16,7 +16,6 @@
 #define WRONG_GAIN 3
 
 /* From Zen on, a counter adds at most 15 a cycle unless the next one extends it by 16 bits. */
-#define FIRST_ZEN_FAMILY 0x17
 #define EVENT_FLOPS	 0x003
 #define EVENT_MERGE	 0xfff
 #define UNMERGED_CEILING 15

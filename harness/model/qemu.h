@@ -32,7 +32,7 @@ typedef void qemu_mem_cb(unsigned vcpu, uint32_t info, uint64_t vaddr, void *dat
 
 extern QEMU_PLUGIN_EXPORT const int qemu_plugin_version;
 QEMU_PLUGIN_EXPORT int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc,
-					   char **argv);
+					   const char *const *argv);
 
 void qemu_plugin_register_vcpu_init_cb(uint64_t id, void (*cb)(uint64_t id, unsigned vcpu));
 void qemu_plugin_register_atexit_cb(uint64_t id, void (*cb)(uint64_t id, void *data), void *data);

@@ -196,7 +196,7 @@ static uint64_t amd_pstate(unsigned family, uint64_t mhz)
 {
 	if (family >= 0x1a)
 		return BIT(63) | mhz / 5;
-	if (family >= 0x17)
+	if (family >= FIRST_ZEN_FAMILY)
 		return BIT(63) | 8 << 8 | mhz / 25;
 	return BIT(63) | field(mhz / 100 - 16, 5, 0);
 }

@@ -17,7 +17,7 @@ static struct uncore *uncore_of(const struct cpu *cpu)
 /* Level 0 describes a core, and level 1 the package. */
 static struct leaf topology(const struct cpu *cpu, unsigned level)
 {
-	return cpu->emulator->cpuid(cpu->index, 0xb, level);
+	return cpu->emulator->cpuid(cpu->index, LEAF_TOPOLOGY, level);
 }
 
 static unsigned package_id(const struct cpu *cpu)

@@ -126,7 +126,7 @@ static void describe_fabric(struct uncore_regs *regs, const struct part *part)
 		bank.unit = UNIT_FABRIC_V2;
 		bank.count = MIN(field(perfmon.ebx, 15, 10), 16);
 		bank.valid |= BITS(27, 24) | BITS(37, 36);
-	} else if (part->config.family >= 0x17) {
+	} else if (part->config.family >= FIRST_ZEN_FAMILY) {
 		bank.unit = UNIT_FABRIC;
 		bank.valid |= BITS(60, 59);
 	} else {
@@ -164,8 +164,8 @@ static void describe_amd(struct uncore_regs *regs, const struct part *part)
 uint32_t uncore_features(const struct part *part)
 {
 	/* Before Zen, the L3's bit announces counters in the L2. */
-	const uint32_t units =
-		CPUID_FABRIC_COUNTERS | (part->config.family >= 0x17 ? CPUID_L3_COUNTERS : 0);
+	const uint32_t units = CPUID_FABRIC_COUNTERS |
+			       (part->config.family >= FIRST_ZEN_FAMILY ? CPUID_L3_COUNTERS : 0);
 
 	if (part->virtual || part->config.vendor != SIM_AMD)
 		return 0;

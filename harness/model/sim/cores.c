@@ -4,7 +4,6 @@
 
 #include "harness/model/sim/util.h"
 
-#define ATOM	   0x20
 #define MODELS_MAX 10
 
 /* Typical round figures. They give effects the right shape and do not predict a real part. */
@@ -65,7 +64,7 @@ static const struct {
 	{ GOLDEN_COVE,  CRESTMONT, { 0xaa, 0xac, 0xb5 } },
 	{ LION_COVE,    SKYMONT,   { 0xbd, 0xc5, 0xc6, 0xcc, 0xd5 } },
 	{ BONNELL,      0,         { 0x1c, 0x26, 0x27, 0x35, 0x36 } },
-	{ SILVERMONT,   0,         { 0x37, 0x4a, 0x4c, 0x4d, 0x5a, 0x57, 0x85 } },
+	{ SILVERMONT,   0,         { 0x37, 0x4a, 0x4c, 0x4d, 0x5a, 0x75, 0x57, 0x85 } },
 	{ GOLDMONT,     0,         { 0x5c, 0x5f, 0x7a, 0x86, 0x96, 0x9c } },
 	{ GRACEMONT,    0,         { 0xbe } },
 	{ CRESTMONT,    0,         { 0xaf, 0xb6 } },
@@ -105,7 +104,7 @@ static const enum generation defaults[] = {
 static enum generation by_core_type(const struct sim_config *config, enum generation generation,
 				    enum generation atom)
 {
-	return config->core_type == ATOM && atom ? atom : generation;
+	return config->core_type == CORE_TYPE_ATOM && atom ? atom : generation;
 }
 
 static enum generation generation_of(const struct sim_config *config)

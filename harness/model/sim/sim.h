@@ -10,6 +10,8 @@
 
 #define SIM_SLOTS 32
 
+#define CORE_TYPE_ATOM 0x20
+
 /* Hygon is SIM_AMD with family 0x18. */
 enum sim_vendor { SIM_INTEL, SIM_AMD, SIM_ZHAOXIN };
 
@@ -22,7 +24,7 @@ struct sim_cache {
 struct sim_config {
 	enum sim_vendor vendor;
 	unsigned family, model, stepping; /* display values */
-	unsigned core_type;		  /* CPUID 0x1A EAX[31:24]: 0x20 Atom, 0x40 Core, or 0 */
+	unsigned core_type;		  /* CPUID 0x1A EAX[31:24], or 0 */
 	struct sim_cache l1i, l1d, l2, l3;
 };
 

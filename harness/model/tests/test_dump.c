@@ -27,7 +27,7 @@ static void assert_rejected(const char *text, const char *expected)
 	assert_complaint(error, expected);
 }
 
-static void assert_refused(int count, char *const *args, const char *expected)
+static void assert_refused(int count, const char *const *args, const char *expected)
 {
 	struct machine machine;
 
@@ -60,10 +60,10 @@ static void bad_dumps_name_the_cause(G_GNUC_UNUSED void **state)
 static void bad_arguments_name_the_cause(G_GNUC_UNUSED void **state)
 {
 	assert_refused(0, NULL, "needs cpu=FILE");
-	assert_refused(1, (char *[]){ "cpus=x" }, "unknown argument 'cpus=x'");
-	assert_refused(2, (char *[]){ "cpu=a", "cpu=b" }, "twice");
-	assert_refused(1, (char *[]){ "cpu=no/such/file" }, "no/such/file");
-	assert_refused(1, (char *[]){ "cpu=Makefile" }, "Makefile: line");
+	assert_refused(1, (const char *[]){ "cpus=x" }, "unknown argument 'cpus=x'");
+	assert_refused(2, (const char *[]){ "cpu=a", "cpu=b" }, "twice");
+	assert_refused(1, (const char *[]){ "cpu=no/such/file" }, "no/such/file");
+	assert_refused(1, (const char *[]){ "cpu=Makefile" }, "Makefile: line");
 }
 
 static void vcpus_take_the_dumps_cpus_in_turn(G_GNUC_UNUSED void **state)
@@ -75,7 +75,8 @@ static void vcpus_take_the_dumps_cpus_in_turn(G_GNUC_UNUSED void **state)
 	assert_true(g_file_set_contents(path, HYBRID, -1, NULL));
 
 	g_autofree char *arg = g_strconcat("cpu=", path, NULL);
-	g_autofree char *error = machine_init(&machine, &fake_emulator, 3, 1, &arg);
+	g_autofree char *error =
+		machine_init(&machine, &fake_emulator, 3, 1, (const char *[]){ arg });
 
 	g_unlink(path);
 	assert_null(error);

@@ -29,7 +29,7 @@ static int set_up(G_GNUC_UNUSED void **state)
 		[LOADS] = { 0xd0, 0x81, .os = true },
 		[STORES] = { 0xd0, 0x82, .os = true },
 	};
-	char *args[] = { "cpu=harness/profiles/skylake.cpuid" };
+	const char *args[] = { "cpu=harness/profiles/skylake.cpuid" };
 
 	assert_null(machine_init(&machine, &fake_emulator, 1, 1, args));
 	feed = &machine.cpus[0].feed;

@@ -7,11 +7,11 @@
 #define TOP	     BITS(47, 0)
 #define LVT_NMI	     0x400
 
-static void inject(char *arg)
+static void inject(const char *arg)
 {
 	struct options options;
 
-	assert_null(options_parse(&options, 2, (char *[]){ "cpu=unused", arg }));
+	assert_null(options_parse(&options, 2, (const char *[]){ "cpu=unused", arg }));
 	cpu_inject(&cpu, &options.faults);
 	options_destroy(&options);
 }
@@ -199,8 +199,9 @@ static void the_restore_check_names_each_difference(G_GNUC_UNUSED void **state)
 
 static void a_bad_fault_is_refused(G_GNUC_UNUSED void **state)
 {
-	char *bad[] = { "held=gp12",	  "held=",	 "smi=0",	    "smi=x", "refuse=34",
-			"refuse=0x2-0x1", "vanish=0x1+", "cpuid-limit=yes", "log=" };
+	const char *bad[] = { "held=gp12",   "held=",		"smi=0",
+			      "smi=x",	     "refuse=34",	"refuse=0x2-0x1",
+			      "vanish=0x1+", "cpuid-limit=yes", "log=" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(bad); i++) {
 		struct options options;
