@@ -25,10 +25,10 @@ static const struct modifier {
 	{ "TakenAlone", .kind = ALONE },
 	{ "CMSK", THRESHOLD, .max = 0xff },
 	{ "CTR", COUNTER, .max = 63 },
-	{ "MSR_3F6H", EXTRA, ~0ULL, .extra_kind = EXTRA_LOAD_LATENCY, .msr = 0x3f6 },
-	{ "MSR_PF", EXTRA, ~0ULL, .extra_kind = EXTRA_FRONTEND, .msr = 0x3f7 },
-	{ "MSR_RSP0", EXTRA, ~0ULL, .extra_kind = EXTRA_OFFCORE, .msr = 0x1a6 },
-	{ "MSR_RSP1", EXTRA, ~0ULL, .extra_kind = EXTRA_OFFCORE, .msr = 0x1a7 },
+	{ "MSR_3F6H", EXTRA, ~0ULL, .extra_kind = EXTRA_LOAD_LATENCY, .msr = MSR_LOAD_LATENCY },
+	{ "MSR_PF", EXTRA, ~0ULL, .extra_kind = EXTRA_FRONTEND, .msr = MSR_FRONTEND },
+	{ "MSR_RSP0", EXTRA, ~0ULL, .extra_kind = EXTRA_OFFCORE, .msr = MSR_OFFCORE_0 },
+	{ "MSR_RSP1", EXTRA, ~0ULL, .extra_kind = EXTRA_OFFCORE, .msr = MSR_OFFCORE_1 },
 };
 
 /* One line, as it is read. */
@@ -90,6 +90,7 @@ static void apply(struct entry *entry, const struct modifier *modifier, uint64_t
 		break;
 	case COUNTER:
 		definition->counters = BIT(value);
+		definition->pinned = true;
 		break;
 	case EXTRA:
 		definition->encodings[0].extra_msr = modifier->msr;

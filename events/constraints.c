@@ -240,7 +240,8 @@ void event_constrain(const struct event_target *target, struct event *event)
 			constrain_amd(cpu, select, event);
 		else
 			constrain_intel(cpu, select, event);
-		event->counters |= fixed_twin(cpu, select);
+		if (!event->pinned)
+			event->counters |= fixed_twin(cpu, select);
 	}
 	event->counters &= target->counters;
 	if (!event->counters)

@@ -9,6 +9,6 @@ bool select_check(const struct event_target *target, uint64_t select, struct err
 
 /*
  * Narrows the counters of @event to those that this core has and that count it correctly, adds a
- * fixed counter that counts the very same, and sets "alone" and "merged".
+ * fixed counter that counts the very same unless it is pinned, and sets "alone" and "merged".
  */
 void event_constrain(const struct event_target *target, struct event *event);

@@ -22,8 +22,8 @@ struct definition {
 	unsigned encoding_count;
 	uint64_t extra;
 
-	uint64_t counters; /* those that the source allows on this core; all general if it is silent
-			    */
+	uint64_t counters; /* those that it allows on this core; all general ones if it is silent */
+	bool pinned;	   /* not even a fixed counter that counts the same will do */
 	bool alone, any_thread_fixed, deprecated;
 	bool precise_only; /* it counts only under precise sampling */
 };

@@ -24,6 +24,7 @@
 #define SELECT_EQUAL	    BIT(36)
 #define SELECT_RINGS	    (SELECT_USR | SELECT_OS)
 #define SELECT_THRESHOLD    SELECT_CMASK(0xff)
+#define SELECT_IDENTITY	    (SELECT_CODE(0xfff) | SELECT_UMASK(0xffff)) /* which event it is */
 
 /* For the rows of tables: all designs, the unknown ones too. */
 #define EVERY_UARCH (~0ULL)
@@ -76,6 +77,7 @@ struct event {
 
 	uint64_t rings;	       /* SELECT_USR, SELECT_OS or both */
 	bool any_thread_fixed; /* on a fixed counter, count the sibling thread too */
+	bool pinned;	       /* as in struct definition */
 	bool alone;	       /* no other general counter may run beside it */
 	unsigned group; /* events of one request with the same non-zero number share a pass */
 	bool merged;	/* AMD: takes an even counter and the odd one above it */

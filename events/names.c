@@ -45,6 +45,7 @@ bool event_from_definition(const struct definition *definition, struct event *ev
 	event->uncore.name = definition->unit;
 	event->extra = definition->extra;
 	event->counters = definition->counters;
+	event->pinned = definition->pinned;
 	event->alone = definition->alone;
 	event->any_thread_fixed = definition->any_thread_fixed;
 	event->source = definition->source;
@@ -68,31 +69,39 @@ static char folded(char c)
 	return (char)(c == ':' ? '.' : c == '-' ? '_' : to_lower(c));
 }
 
-/* Levenshtein's. @typed is shorter than EVENT_NAME_BYTES. */
-static size_t edit_distance(struct text typed, const char *name)
+/* Levenshtein's, or just more than @limit. @typed is shorter than EVENT_NAME_BYTES. */
+static size_t edit_distance(struct text typed, const char *name, size_t limit)
 {
 	size_t row[EVENT_NAME_BYTES];
 
 	for (size_t i = 0; i <= typed.length; i++)
 		row[i] = i;
 	for (; *name; name++) {
-		size_t diagonal = row[0]++;
+		size_t diagonal = row[0]++, least = row[0];
 
 		for (size_t i = 1; i <= typed.length; i++) {
 			const size_t changed =
 				diagonal + (folded(typed.at[i - 1]) != folded(*name));
-			const size_t gap = 1 + (row[i] < row[i - 1] ? row[i] : row[i - 1]);
+			const size_t gap = 1 + MIN(row[i], row[i - 1]);
 
 			diagonal = row[i];
-			row[i] = changed < gap ? changed : gap;
+			row[i] = MIN(changed, gap);
+			least = MIN(least, row[i]);
 		}
+		if (least > limit)
+			return least;
 	}
 	return row[typed.length];
 }
 
 static void consider(struct nearest *nearest, const char *name)
 {
-	const size_t distance = edit_distance(nearest->typed, name);
+	const size_t length = text_of(name).length, typed = nearest->typed.length;
+
+	if (MAX(length, typed) - MIN(length, typed) > nearest->distance)
+		return;
+
+	const size_t distance = edit_distance(nearest->typed, name, nearest->distance);
 
 	if (distance < nearest->distance) {
 		nearest->distance = distance;

@@ -9,8 +9,6 @@
 #include "events/uncore.h"
 #include "lib/format.h"
 
-#define MSR_LOAD_LATENCY 0x3f6
-
 enum lookup { UNKNOWN, FOUND, REFUSED };
 
 /* A raw event is an empty select, with everything in its settings. */
@@ -210,7 +208,7 @@ static bool check_reserved(const struct event_target *target, uint64_t select, s
 	return true;
 }
 
-/* Lays the settings over the select that a name stands for, without changing what it counts. */
+/* Lays the settings over the select that a name stands for, and keeps its threshold. */
 static bool overlay(const struct settings *settings, uint64_t *select, struct error *error)
 {
 	const uint64_t own = *select & SELECT_THRESHOLD;
@@ -269,7 +267,7 @@ static bool apply_general(const struct event_target *target, const struct settin
 	const uint64_t own = event->encodings[0].select;
 	const bool from_file = event->source && event->source != &catalogue_source;
 
-	if (event->source && settings->given & (SELECT_CODE(0xfff) | SELECT_UMASK(0xffff)))
+	if (event->source && settings->given & SELECT_IDENTITY)
 		return fail(error, "the code and unit mask are part of this event");
 	for (unsigned i = 0; i < event->encoding_count; i++)
 		if (!overlay(settings, &event->encodings[i].select, error))
@@ -283,6 +281,8 @@ static bool apply_general(const struct event_target *target, const struct settin
 		return false;
 	if (target->counters && select & ~target->select_bits)
 		event_rule_out(event, "its select has a bit that this core reserves");
+	if ((select ^ own) & SELECT_IDENTITY)
+		event->vendor_name = event->description = NULL;
 	event->any_thread_fixed = select & SELECT_ANY_THREAD;
 	return apply_extra(target, settings, event, error);
 }

@@ -84,8 +84,7 @@ static bool check_settings(const struct settings *settings, const struct event *
 		return fail(error, "the uncore counts in all rings, and takes neither u nor k");
 	if (settings->extra || settings->extra_kind || event->extra)
 		return fail(error, "the uncore has no extra MSR");
-	if ((event->source || event->vendor_name) &&
-	    settings->given & (SELECT_CODE(0xfff) | SELECT_UMASK(0xffff)))
+	if ((event->source || event->vendor_name) && settings->given & SELECT_IDENTITY)
 		return fail(error, "the code and unit mask are part of this event");
 	return true;
 }

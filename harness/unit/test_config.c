@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "events/config.h"
+#include "events/library.h"
 #include "harness/host/host.h"
 #include "lib/format.h"
 #include "lib/textfile.h"
@@ -64,6 +65,28 @@ static void fields_reach_their_bits(void **state)
 	assert_int_equal(found.counters, GENERAL_COUNTERS);
 	assert_true(found.alone);
 	assert_int_equal(accepted(UARCH_ZEN2, "1C7.03.CMSK=07").encodings[0].select, 0x1070003c7);
+}
+
+static bool keep(void *library, const struct definition *definition, struct error *why)
+{
+	(void)why;
+	return library_add(library, definition);
+}
+
+/* Fixed counter 0 counts the same, and the scheduler would prefer it. */
+static void ctr_leaves_no_other_counter(void **state)
+{
+	struct library *library = library_create(&host_memory);
+	struct event_target target = target_of(UARCH_SKYLAKE);
+
+	target.library = library;
+	assert_true(config_parse(&target, &source, text_of("C0.00.CTR=1 PINNED\nC0.00 FREE"), keep,
+				 library, &error));
+	assert_int_equal(parsed(&target, "PINNED").counters, BIT(1));
+	assert_int_equal(parsed(&target, "PINNED:counter=gp1").counters, BIT(1));
+	assert_int_equal(parsed(&target, "PINNED:counter=fx0").counters, 0);
+	assert_true(parsed(&target, "FREE").counters & FIXED(0));
+	library_destroy(library);
 }
 
 static void extra_values_reach_their_msrs(void **state)
@@ -243,6 +266,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(fields_reach_their_bits),
+		cmocka_unit_test(ctr_leaves_no_other_counter),
 		cmocka_unit_test(extra_values_reach_their_msrs),
 		cmocka_unit_test(names_come_in_file_order),
 		cmocka_unit_test(a_malformed_line_stops_everything),

@@ -260,9 +260,21 @@ static void random_text_gives_an_error_or_a_legal_event(void **state)
 	assert_true(countable > 1000);
 }
 
+static void another_code_or_unit_mask_is_another_event(void **state)
+{
+	const struct event_target target = target_of(UARCH_SKYLAKE);
+	const struct event other = parsed(&target, "cpu/cycles,umask=1/");
+
+	(void)state;
+	assert_int_equal(other.encodings[0].select, 0x13c);
+	assert_true(!other.vendor_name && !other.description);
+	assert_non_null(parsed(&target, "cpu/cycles,cmask=1,umask=0/").vendor_name);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(another_code_or_unit_mask_is_another_event),
 		cmocka_unit_test(events_get_their_bits_and_counters),
 		cmocka_unit_test(errors_name_their_cause),
 		cmocka_unit_test(rings_default_to_both),
