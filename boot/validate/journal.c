@@ -8,6 +8,7 @@
  *	culprit		EVENT was alone then
  *	results		verdicts go to the file that stands in place of EVENT, if one does
  *	end		everything so far under this key is void
+ *	torn		what stands before KEY on this line was never finished
  */
 #include "boot/validate/journal.h"
 
@@ -87,6 +88,8 @@ static bool replay(struct journal *journal, struct text rest)
 		lines += rest.at[i] == '\n';
 	journal->entries = firmware_memory.alloc(lines * sizeof(*journal->entries));
 	while (text_cut(&rest, '\n', &line)) {
+		if (text_glob(text_of("* torn "), line))
+			continue;
 		text_cut(&line, ' ', &key);
 		text_cut(&line, ' ', &word);
 		if (journal->entries && text_is(key, journal->key))
