@@ -7,38 +7,63 @@ FUZZ_TARGETS := $(basename $(notdir $(wildcard harness/fuzz/targets/*.c)))
 FUZZ_REPLAYS := $(FUZZ_TARGETS:%=$(BUILD)/fuzz/replay_%)
 FUZZ_SHARED  := harness/fuzz/fuzz.c $(FAKE_SOURCES)
 
-$(FUZZ_REPLAYS): $(BUILD)/fuzz/replay_%: \
-		$(call host-objects,harness/fuzz/targets/%.c harness/fuzz/replay.c $(FUZZ_SHARED)) \
-		$(HOST_ARCHIVE)
-	$(call say,HOSTLD,$@)
-	$(Q)$(CC) $(SANITIZE) $^ -lcmocka -lm -o $@
-
 clang-objects = $(patsubst %,$(BUILD)/fuzz/objects/%.o,$1)
+
+# Linked but never run: the fakes and stand-ins come first, and win.
+RING0_SOURCES := $(wildcard lib/x86/*.S)
+
+# The sources that a target needs from outside the host's archive, and how it is linked with them.
+fuzz-needs-commands := harness/job_check/stand_ins.c $(RING0_SOURCES) \
+	$(filter-out boot/main.c boot/firmware/memory.c %.S,$(BOOT_SOURCES))
+fuzz-needs-journal  := boot/validate/journal.c $(RING0_SOURCES)
+fuzz-needs-dump     := harness/model/dump.c harness/model/options.c
+fuzz-links-commands  = $(JOB_CHECK_LDFLAGS)
+fuzz-links-journal   = -Wl,--allow-multiple-definition,--defsym=firmware_memory=host_memory
+fuzz-links-dump      = $(shell pkg-config --libs glib-2.0)
+
+GLIB_CFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0))
+
+# $(call fuzz-objects,SOURCES): for both programs.
+fuzz-objects = $(call host-objects,$1) $(call clang-objects,$1)
+
+$(call fuzz-objects,$(fuzz-needs-commands)): UNIT_CFLAGS += $(UEFI_CFLAGS) -Wno-unused-parameter
+$(call fuzz-objects,$(fuzz-needs-dump) harness/fuzz/targets/dump.c): UNIT_CFLAGS += $(GLIB_CFLAGS)
+$(BUILD)/lint/harness/fuzz/%: TIDY_CFLAGS += $(GLIB_CFLAGS)
+
+define fuzz-programs
+$(BUILD)/fuzz/replay_$1: $(call host-objects,harness/fuzz/replay.c $2) $(HOST_ARCHIVE)
+$(BUILD)/fuzz/fuzzer_$1: $(call clang-objects,$2) $(BUILD)/fuzz/parsers.a
+endef
+$(foreach target,$(FUZZ_TARGETS),$(eval $(call fuzz-programs,$(target), \
+	harness/fuzz/targets/$(target).c $(FUZZ_SHARED) $(fuzz-needs-$(target)))))
+
+$(FUZZ_REPLAYS): $(BUILD)/fuzz/replay_%:
+	$(call say,HOSTLD,$@)
+	$(Q)$(CC) $(SANITIZE) $^ $(fuzz-links-$*) -lcmocka -lm -o $@
+
+$(FUZZ_TARGETS:%=$(BUILD)/fuzz/fuzzer_%): $(BUILD)/fuzz/fuzzer_%:
+	$(call say,HOSTLD,$@)
+	$(Q)clang $(SANITIZE) -fsanitize=fuzzer $^ $(fuzz-links-$*) -lcmocka -lm -o $@
 
 # Warnings are gcc's and clang-tidy's business.
 $(BUILD)/fuzz/objects/%.o: % $(FLAG_FILES) harness/fuzz/build.mk
 	$(call say,CLANG,$<)
 	$(Q)clang $(UNIT_CFLAGS) -w -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
 
-$(BUILD)/fuzz/parsers.a: $(call clang-objects,$(filter-out pmu/%,$(HOST_SOURCES))) \
-		$(SOURCE_LIST)
+$(BUILD)/fuzz/parsers.a: $(call clang-objects,$(HOST_SOURCES)) $(SOURCE_LIST)
 	$(call say,AR,$@)
 	$(Q)rm -f $@ && $(AR) qcs $@ $(filter %.o,$^)
-
-$(BUILD)/fuzz/fuzzer_%: $(call clang-objects,harness/fuzz/targets/%.c $(FUZZ_SHARED)) \
-		$(BUILD)/fuzz/parsers.a
-	$(call say,HOSTLD,$@)
-	$(Q)clang $(SANITIZE) -fsanitize=fuzzer $^ -lcmocka -lm -o $@
 
 # New inputs go to the first folder, so the seeds stay as they are.
 fuzz-%: $(BUILD)/fuzz/fuzzer_% FORCE
 	$(call say,FUZZ,$*)
 	$(Q)mkdir -p $<.inputs
 	$(Q)CMOCKA_TEST_ABORT=1 $< -max_total_time=$(SECONDS) -timeout=10 -artifact_prefix=$<. \
+		-entropic_scale_per_exec_time=1 \
 		$<.inputs harness/fuzz/seeds/$* >$<.log 2>&1 || { tail -n 60 $<.log; false; }
 	$(Q)echo "$*: $$(tail -n 1 $<.log)"
 
 .PHONY: fuzz
 fuzz: $(TARGETS:%=fuzz-%)
 
--include $(call find,$(BUILD)/fuzz/objects $(BUILD)/host/harness/fuzz,%.d)
+-include $(call find,$(BUILD)/fuzz/objects $(BUILD)/host/boot $(BUILD)/host/harness,%.d)

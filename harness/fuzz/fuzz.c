@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "events/uncore.h"
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	fuzz((struct text){ (const char *)data, size });
@@ -31,4 +33,49 @@ void assert_within(struct text part, struct text whole)
 {
 	assert_true(!part.length ||
 		    (part.at >= whole.at && part.at + part.length <= whole.at + whole.length));
+}
+
+void assert_event_fits(const struct event_target *target, const struct event *event)
+{
+	assert_in_range(strnlen(event->name, EVENT_NAME_BYTES), 1, EVENT_NAME_BYTES - 1);
+	assert_true(!event->counters != !event->absent);
+	assert_true(event->encoding_count <= EVENT_ENCODINGS);
+	if (event->uncore.unit && !event->uncore.recipe)
+		assert_false(event->counters ||
+			     event->uncore.counters & ~event->uncore.unit->counters);
+	if (!event->counters)
+		return;
+
+	assert_false(event->counters & ~target->counters);
+	assert_true(event->rings && !(event->rings & ~SELECT_RINGS));
+	assert_true(event->encoding_count || !(event->counters & GENERAL_COUNTERS));
+	for (unsigned i = 0; i < event->encoding_count; i++) {
+		const struct event_encoding *encoding = &event->encodings[i];
+
+		assert_false(encoding->select & ~target->select_bits);
+		assert_true(encoding->extra_msr ? is_extra_msr(encoding->extra_msr)
+						: !event->extra);
+	}
+}
+
+struct selection fuzz_selection(const struct event_target *target)
+{
+	static struct runner runner = { .memory = &host_memory };
+
+	runner.pmu.target = *target;
+	runner.pmu.caps.counters = target->counters;
+	return (struct selection){ .runner = &runner };
+}
+
+void assert_selection_fits(const struct selection *selection)
+{
+	for (size_t i = 0; i < selection->event_count; i++)
+		assert_event_fits(&selection->runner->pmu.target, &selection->events[i]);
+	for (size_t i = 0; i < selection->item_count; i++) {
+		const struct item *item = &selection->items[i];
+
+		assert_in_range(item->count, 1, FORMULA_TERMS);
+		for (unsigned term = 0; term < item->count; term++)
+			assert_true(item->events[term] < selection->event_count);
+	}
 }

@@ -5,6 +5,7 @@
 
 #include "harness/host/host.h"
 #include "lib/textfile.h"
+#include "microbench/selection.h"
 
 /* Each target's own: parses @input and asserts what must hold whatever it is. */
 void fuzz(struct text input);
@@ -20,3 +21,12 @@ void fuzz_on_cores(struct text input, void (*check)(const struct event_target *,
 
 /* @part is empty or lies in @whole. */
 void assert_within(struct text part, struct text whole);
+
+/* @event has either a reason or counters, and whatever would be programmed for it fits the core. */
+void assert_event_fits(const struct event_target *target, const struct event *event);
+
+/* An empty selection for @target. One at a time. */
+struct selection fuzz_selection(const struct event_target *target);
+
+/* Each event fits, and each result is made of events that are there. */
+void assert_selection_fits(const struct selection *selection);

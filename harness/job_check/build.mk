@@ -3,6 +3,8 @@
 JOB_CHECK         := $(BUILD)/native/job-check
 JOB_CHECK_ARCHIVE := $(BUILD)/native/libboot.a
 JOB_CHECK_WRAPPED := demo_at demo_find event_files_load selection_add
+JOB_CHECK_LDFLAGS := -Wl,--allow-multiple-definition,--defsym=firmware_memory=host_memory \
+	$(JOB_CHECK_WRAPPED:%=-Wl,--wrap=%)
 
 $(BUILD)/native/boot/%.o: NATIVE_CFLAGS += $(UEFI_CFLAGS) -fshort-wchar -fdata-sections
 $(BUILD)/native/harness/job_check/%.o: NATIVE_CFLAGS += -Wno-unused-parameter
@@ -15,8 +17,7 @@ $(JOB_CHECK_ARCHIVE): $(call native-objects,$(filter %.c,$(BOOT_SOURCES))) $(SOU
 $(JOB_CHECK): $(call native-objects,$(wildcard harness/job_check/*.c harness/host/*.c) \
 		harness/definitions/core.c harness/unit/fake_cpu.c) $(JOB_CHECK_ARCHIVE) $(NATIVE_ARCHIVE)
 	$(call say,HOSTLD,$@)
-	$(Q)$(CC) -Wl,--gc-sections,--allow-multiple-definition,--defsym=firmware_memory=host_memory \
-		$(JOB_CHECK_WRAPPED:%=-Wl,--wrap=%) $^ -lcmocka -o $@
+	$(Q)$(CC) -Wl,--gc-sections $(JOB_CHECK_LDFLAGS) $^ -lcmocka -o $@
 
 .PHONY: job-check
 job-check test: $(JOB_CHECK)

@@ -1,9 +1,10 @@
-/* A nanoBench config file. */
+/* A nanoBench config file, of the core's events or of MSRs. */
 #include "harness/fuzz/fuzz.h"
 
 #include <string.h>
 
 #include "events/config.h"
+#include "events/uncore_config.h"
 
 struct tally {
 	const struct event_target *target;
@@ -34,7 +35,7 @@ static uint64_t digest(const struct event_target *target, struct text text)
 	return tally.digest;
 }
 
-static void check(const struct event_target *target, struct text input)
+static void check_letter_case(const struct event_target *target, struct text input)
 {
 	const struct textfile lower = fuzz_copy(input);
 
@@ -43,6 +44,25 @@ static void check(const struct event_target *target, struct text input)
 	assert_int_equal(digest(target, input),
 			 digest(target, (struct text){ lower.bytes, lower.length }));
 	host_memory.free(lower.bytes);
+}
+
+static void check(const struct event_target *target, struct text input)
+{
+	struct selection selection = fuzz_selection(target);
+	struct error error;
+
+	check_letter_case(target, input);
+
+	const bool of_core = selection_add_config(&selection, text_of("config"), input, &error);
+
+	if (selection_add_msr_config(&selection, text_of("config"), input, &error))
+		assert_false(of_core);
+	else
+		assert_non_null(strstr(error.message, "config:"));
+	assert_selection_fits(&selection);
+	for (const struct msr_recipe *recipe = selection.recipes; recipe; recipe = recipe->next)
+		assert_true(recipe->write_count <= RECIPE_WRITES);
+	selection_free(&selection);
 }
 
 void fuzz(struct text input)

@@ -1,9 +1,18 @@
-/* A line of a job, with an option of each kind. */
+/* A line of a job, with an option of each kind: from a file, from a shell and from the keyboard. */
 #include "harness/fuzz/fuzz.h"
 
-#include "lib/args.h"
+#include <string.h>
 
-#define LIMIT (4 * GIB)
+#include "lib/args.h"
+#include "lib/completion.h"
+#include "lib/editor.h"
+#include "lib/keys.h"
+#include "lib/script.h"
+#include "microbench/cpu_list.h"
+
+#define LIMIT  (4 * GIB)
+#define CPUS   12
+#define PROMPT "> "
 
 struct values {
 	struct args list;
@@ -36,7 +45,29 @@ static void check_list(struct text list)
 	}
 }
 
-void fuzz(struct text input)
+static bool is_listed(void *list, unsigned number)
+{
+	return cpu_list_has(*(struct text *)list, number);
+}
+
+/* A list that passes names some CPU, and is printed as one that names the same. */
+static void check_cpus(struct text list)
+{
+	struct error error;
+
+	if (!cpu_list_check(list, CPUS, &error))
+		return;
+
+	const struct cpu_list shown = cpu_list_of(CPUS, is_listed, &list);
+	const struct text again = text_of(strchr(shown.text, ' ') + 1);
+
+	assert_true(cpu_list_check(again, CPUS, &error));
+	for (unsigned number = 0; number <= CPUS; number++)
+		assert_int_equal(cpu_list_has(again, number),
+				 number < CPUS && cpu_list_has(list, number));
+}
+
+static void check_line(struct text input)
 {
 	const struct textfile copy = fuzz_copy(input);
 	const struct text line = { copy.bytes, copy.length };
@@ -50,10 +81,127 @@ void fuzz(struct text input)
 		check_words(&values.list, line);
 		for (size_t i = 0; i < values.list.count; i++)
 			check_list(values.list.words[i]);
+		for (size_t i = 0; i < args.count; i++)
+			check_cpus(args.words[i]);
 	} else {
 		assert_true(error.message[0]);
 	}
 	assert_in_range(values.number, 1, LIMIT);
 	assert_in_range(values.size, 1, LIMIT);
 	host_memory.free(copy.bytes);
+}
+
+static bool is_command(struct text word)
+{
+	return text_is(word, "run");
+}
+
+static void check_script(const struct script *script)
+{
+	assert_true(script->length <= sizeof(script->text));
+	for (size_t i = 0; i < script->length; i++)
+		assert_true(script->text[i] == '\n' ||
+			    (script->text[i] >= ' ' && script->text[i] <= '~'));
+}
+
+/* As load options, and with each of its lines as an argument. */
+static void check_shell(struct text input)
+{
+	struct script script = { .is_command = is_command };
+	uint16_t *argument = host_memory.alloc((input.length + 1) * sizeof(*argument));
+	struct error error;
+
+	script_from_options(&script, input.at, input.length);
+	check_script(&script);
+	for (bool more = true; more;) {
+		struct text line;
+
+		more = text_cut(&input, '\n', &line);
+		for (size_t i = 0; i < line.length; i++)
+			argument[i] = (uint8_t)line.at[i];
+		argument[line.length] = 0;
+		more &= script_add_argument(&script, argument, &error);
+	}
+	check_script(&script);
+	host_memory.free(argument);
+}
+
+static struct {
+	char row[OUTPUT_COLUMNS];
+	size_t column;
+} terminal;
+
+static void echo(char c)
+{
+	if (c == '\r') {
+		terminal.column = 0;
+	} else if (c == '\b') {
+		assert_true(terminal.column-- > strlen(PROMPT));
+	} else {
+		assert_true(c >= ' ' && c <= '~' && terminal.column < OUTPUT_COLUMNS);
+		terminal.row[terminal.column++] = c;
+	}
+}
+
+/* The row shows the part of the line that is around the cursor, and nothing else. */
+static void check_terminal(const struct editor *editor)
+{
+	const size_t width = OUTPUT_COLUMNS - 1 - strlen(PROMPT);
+	const size_t shown = MIN(editor->line.length - editor->scroll, width);
+	const char *const start = terminal.row + strlen(PROMPT);
+
+	assert_in_range(editor->cursor, editor->scroll, editor->line.length);
+	assert_int_equal(terminal.column, strlen(PROMPT) + editor->cursor - editor->scroll);
+	assert_false(memcmp(start, editor->line.text + editor->scroll, shown));
+	assert_true(start[shown] == ' ' || !start[shown]);
+}
+
+static void complete(struct editor *editor)
+{
+	static const char usage[] = "run [-n N] [--prefetch on|off] [--partner core|thread]";
+	const struct text line = { editor->line.text, editor->cursor };
+	struct completion completion;
+
+	completion_begin(&completion, line);
+	assert_within(completion.command, line);
+	assert_within(completion.previous, line);
+	completion_offer_options(&completion, usage);
+	completion_offer_choices(&completion, usage);
+	if (!completion.matches)
+		return;
+	assert_true(strlen(completion.common) >= completion.word.length);
+	editor_replace(editor, completion.word.length, text_of(completion.common));
+}
+
+static void begin_row(struct editor *editor)
+{
+	memset(&terminal, 0, sizeof(terminal));
+	editor_begin(editor);
+}
+
+static void check_keyboard(struct text input)
+{
+	static struct editor editor;
+	struct key_decoder decoder = { 0 };
+
+	editor = (struct editor){ .prompt = PROMPT, .echo = echo };
+	begin_row(&editor);
+	for (size_t i = 0; i < input.length; i++) {
+		const char key = key_decode(&decoder, input.at[i]);
+
+		if (key == KEY_TAB)
+			complete(&editor);
+		else
+			editor_press(&editor, key);
+		if (key == KEY_ENTER)
+			begin_row(&editor);
+		check_terminal(&editor);
+	}
+}
+
+void fuzz(struct text input)
+{
+	check_line(input);
+	check_shell(input);
+	check_keyboard(input);
 }

@@ -1,4 +1,4 @@
-/* A vendor's JSON file, through the loader. */
+/* A vendor's JSON file, through the loader and on to the events that it names. */
 #include "harness/fuzz/fuzz.h"
 
 #include <string.h>
@@ -20,13 +20,18 @@ static char *read_content(struct text path, size_t limit, size_t *size, struct e
 	return fuzz_copy(content).bytes;
 }
 
-static void check_library(const struct library *library)
+static void check_library(struct event_target target, const struct library *library)
 {
 	const struct definition *definition;
+	struct event event;
+	struct error error;
 
+	target.library = library;
 	for (size_t i = 0; (definition = library_at(library, i)); i++) {
 		assert_ptr_equal(library_find(library, text_of(definition->name)), definition);
 		assert_true(definition->encoding_count <= EVENT_ENCODINGS);
+		if (event_parse(&target, text_of(definition->name), &event, &error))
+			assert_event_fits(&target, &event);
 	}
 }
 
@@ -40,7 +45,7 @@ static void check(const struct event_target *target, struct text input)
 
 	content = input;
 	if (events_load(&request, library, &report, &error)) {
-		check_library(library);
+		check_library(*target, library);
 	} else {
 		assert_null(library_at(library, 0));
 		assert_non_null(strstr(error.message, PATH));

@@ -1,35 +1,33 @@
-/* Events, presets and metrics as they are typed, one a line. */
+/* A list of events as it is typed, with its presets, metrics, groups and patterns. */
 #include "harness/fuzz/fuzz.h"
 
-#include "events/formula.h"
+#include "lib/format.h"
 
-/* Whatever would be programmed fits the core. */
-static void check_event(const struct event_target *target, const struct event *event)
+/* What `describe` prints can be typed back. */
+static void check_raw_form(const struct event_target *target, const struct event *event)
 {
-	assert_true(event->counters || event->absent);
-	assert_false(event->counters & ~target->counters);
-	assert_true(event->encoding_count <= EVENT_ENCODINGS);
-	for (unsigned i = 0; event->counters && i < event->encoding_count; i++)
-		assert_false(event->encodings[i].select & ~target->select_bits);
+	const uint64_t select = event->encodings[0].select;
+	struct label raw;
+
+	if (!event->counters || !event->encoding_count || event->encodings[0].extra_msr)
+		return;
+	format(raw.text, sizeof(raw.text), "r%lx", select);
+	assert_int_equal(parsed(target, raw.text).encodings[0].select, select);
 }
 
 static void check(const struct event_target *target, struct text input)
 {
-	static struct formula formula;
-	struct text line;
+	struct selection selection = fuzz_selection(target);
+	struct error error = { "" };
 
-	while (input.length) {
-		struct error error = { "" };
-
-		text_cut(&input, '\n', &line);
-		if (!formula_parse(target, line, &formula, &error)) {
-			assert_true(error.message[0]);
-			continue;
-		}
-		assert_in_range(formula.count, 1, FORMULA_TERMS);
-		for (unsigned i = 0; i < formula.count; i++)
-			check_event(target, &formula.events[i]);
-	}
+	if (selection_add(&selection, input, &error))
+		assert_true(selection.item_count > 0);
+	else
+		assert_true(error.message[0]);
+	assert_selection_fits(&selection);
+	for (size_t i = 0; i < selection.event_count; i++)
+		check_raw_form(target, &selection.events[i]);
+	selection_free(&selection);
 }
 
 void fuzz(struct text input)

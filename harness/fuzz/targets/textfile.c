@@ -1,9 +1,24 @@
-/* Any bytes, as a text file. */
+/* Any bytes, as a text file and as a snippet. */
 #include "harness/fuzz/fuzz.h"
 
 #include <string.h>
 
 #include "lib/unicode.h"
+#include "microbench/snippet.h"
+
+/* A character of several bytes has only one spelling. */
+static void check_character(struct text *text)
+{
+	const char *const start = text->at;
+	const uint32_t character = utf8_take(text);
+	char spelling[UTF8_MAX_BYTES];
+
+	assert_true(character <= 0x10ffff);
+	if (text->at - start > 1) {
+		assert_int_equal(utf8_put(spelling, character), text->at - start);
+		assert_memory_equal(spelling, start, text->at - start);
+	}
+}
 
 static void check_form(struct text text)
 {
@@ -11,7 +26,21 @@ static void check_form(struct text text)
 	assert_true(!text.length || text.at[text.length - 1]);
 	assert_false(text_skip(&text, "\xef\xbb\xbf"));
 	while (text.length)
-		assert_true(utf8_take(&text) <= 0x10ffff);
+		check_character(&text);
+}
+
+/* Text would be run as code if it passed. */
+static void check_snippet(struct text input)
+{
+	const struct machine_code code = { .bytes = (const uint8_t *)input.at,
+					   .length = input.length,
+					   .file = "code" };
+	struct error error;
+
+	if (machine_code_check(code, &error))
+		assert_false(!input.length || text_skip(&input, "\xef\xbb\xbf"));
+	else
+		assert_non_null(strstr(error.message, "code is "));
 }
 
 void fuzz(struct text input)
@@ -24,4 +53,5 @@ void fuzz(struct text input)
 	else
 		assert_non_null(strstr(error.message, "save it as UTF-8"));
 	host_memory.free(file.bytes);
+	check_snippet(input);
 }
