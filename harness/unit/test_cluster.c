@@ -5,6 +5,7 @@
 
 #include "harness/host/host.h"
 #include "lib/format.h"
+#include "lib/x86/core.h"
 #include "microbench/cpu_list.h"
 #include "microbench/topology.h"
 
@@ -27,7 +28,12 @@ static struct cluster cluster;
 static struct error error;
 static char screen[8192];
 
-/* In place of the real one, which needs the CPU. */
+/* In place of the real two, which need the CPU. The leak checker watches the core. */
+void core_destroy(struct core *core, const struct memory *memory)
+{
+	memory->free(core);
+}
+
 bool runner_init(struct runner *runner, struct error *cause)
 {
 	const unsigned number = runner->number, index = number % HALF;
@@ -37,6 +43,7 @@ bool runner_init(struct runner *runner, struct error *cause)
 	machine.asked[number]++;
 	if (number == machine.silent)
 		return fail(cause, "no answer");
+	runner->core = runner->memory->alloc(1);
 	at->package = machine.interleaved ? index % machine.packages : index / cores;
 	at->core = machine.interleaved ? index / machine.packages : index % cores;
 	at->thread = number / HALF;
@@ -78,6 +85,7 @@ static int set_up(void **state)
 static int tear_down(void **state)
 {
 	cluster_destroy(&cluster);
+	core_destroy(boot.core, &host_memory);
 	return 0;
 }
 
