@@ -228,19 +228,6 @@ static struct file *create(struct text path, UINT64 attributes, struct error *er
 	return NULL;
 }
 
-bool volume_make_folder(struct text path, struct error *error)
-{
-	struct file *folder = create(path, EFI_FILE_DIRECTORY, error);
-
-	if (!folder)
-		return false;
-
-	const bool made = is_folder(&folder->protocol);
-
-	file_close(folder);
-	return made || fail(error, "%.*s is a file, not a folder", TEXT_ARG(path));
-}
-
 bool volume_look_for(struct text path, bool *found, struct error *error)
 {
 	EFI_FILE *file;
@@ -253,6 +240,42 @@ bool volume_look_for(struct text path, bool *found, struct error *error)
 		return true;
 	error_prefix(error, "cannot look for %.*s: ", TEXT_ARG(path));
 	return false;
+}
+
+/* In doubt it has. It takes a cluster, and perhaps another for its entry. */
+static bool has_room_for_folder(void)
+{
+	EFI_GUID guid = EFI_FILE_SYSTEM_INFO_ID;
+	union {
+		EFI_FILE_SYSTEM_INFO info;
+		char room[sizeof(EFI_FILE_SYSTEM_INFO) + MAX_PATH * sizeof(CHAR16)];
+	} volume;
+	UINTN size = sizeof(volume);
+
+	return !root || EFI_ERROR(root->GetInfo(root, &guid, &size, &volume)) ||
+	       volume.info.ReadOnly || volume.info.FreeSpace >= 2UL * volume.info.BlockSize;
+}
+
+/* On a full volume EDK2 fails but keeps the entry, with cluster 0, which stands for the root. */
+bool volume_make_folder(struct text path, struct error *error)
+{
+	bool found;
+
+	if (!volume_look_for(path, &found, error))
+		return false;
+	if (!found && !booted_from_cd() && !has_room_for_folder())
+		return fail(error, "cannot create %.*s: %s", TEXT_ARG(path),
+			    uefi_status_text(EFI_VOLUME_FULL).text);
+
+	struct file *folder = create(path, EFI_FILE_DIRECTORY, error);
+
+	if (!folder)
+		return false;
+
+	const bool made = is_folder(&folder->protocol);
+
+	file_close(folder);
+	return made || fail(error, "%.*s is a file, not a folder", TEXT_ARG(path));
 }
 
 struct file *volume_create(struct text path, struct error *error)
