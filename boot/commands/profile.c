@@ -11,7 +11,6 @@ struct profile_options {
 	struct args events;
 	uint64_t period, microseconds;
 	bool precise;
-	const struct kernel *kernel;
 };
 
 static bool option_refused(const struct option *option, struct text value, void *field,
@@ -74,8 +73,8 @@ static bool check_one_event(const struct selection *selection, struct error *err
 	return true;
 }
 
-static bool take_and_report(struct runner *runner, const struct run_options *options, void *context,
-			    struct error *error)
+static bool take_and_report(struct runner *runner, const struct run_options *options,
+			    const struct kernel *kernel, void *context, struct error *error)
 {
 	const struct profile_options *own = context;
 	struct run_options run = *options;
@@ -89,7 +88,7 @@ static bool take_and_report(struct runner *runner, const struct run_options *opt
 	};
 
 	run.lists = own->events;
-	if (!run_request_make(runner, &run, own->kernel, &selection, &request, error))
+	if (!run_request_make(runner, &run, kernel, &selection, &request, error))
 		return false;
 
 	const bool taken = check_one_event(&selection, error) &&
@@ -104,28 +103,12 @@ static bool take_and_report(struct runner *runner, const struct run_options *opt
 	return taken;
 }
 
-/* A first word that looks like a path needs no "snippet" before it: no benchmark's name does. */
-static bool take_snippet_word(struct args *args)
-{
-	if (args_take_flag(args, "snippet"))
-		return true;
-	return args->count && (text_glob(text_of("*.*"), args->words[0]) ||
-			       text_glob(text_of("*/*"), args->words[0]));
-}
-
 static bool run(struct app *app, struct args *args, struct error *error)
 {
-	struct profile_options own = { .kernel = &snippet_kernel };
-	struct run_options options;
+	struct profile_options own = { 0 };
 
-	if (!take_options(app->runner, &own, args, error))
-		return false;
-	if (take_snippet_word(args))
-		return with_snippet(app->runner, args, take_and_report, &own, error);
-	if (!run_options_take(&options, args, error) || !args_finish(args, 1, error))
-		return false;
-	own.kernel = run_kernel_named(args, error);
-	return own.kernel && take_and_report(app->runner, &options, &own, error);
+	return take_options(app->runner, &own, args, error) &&
+	       with_bench_or_snippet(app->runner, args, take_and_report, &own, error);
 }
 
 const struct command profile_command = {

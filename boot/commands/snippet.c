@@ -114,8 +114,8 @@ static bool read_code(struct machine_code *code, const char *path, struct error 
 	return code->bytes && machine_code_check(*code, error);
 }
 
-bool with_snippet(struct runner *runner, struct args *args, snippet_action *action, void *context,
-		  struct error *error)
+static bool with_snippet(struct runner *runner, struct args *args, code_action *action,
+			 void *context, struct error *error)
 {
 	struct snippet_options own = { 0 };
 	struct run_options options;
@@ -135,17 +135,41 @@ bool with_snippet(struct runner *runner, struct args *args, snippet_action *acti
 	for (enum part part = BODY; good && part < PARTS; part++)
 		good = read_code(parts[part], own.paths[part], error);
 	options.snippet = &snippet;
-	good = good && action(runner, &options, context, error);
+	good = good && action(runner, &options, &snippet_kernel, context, error);
 	for (enum part part = BODY; part < PARTS; part++)
 		runner->memory->free((void *)parts[part]->bytes);
 	return good;
 }
 
-static bool count(struct runner *runner, const struct run_options *options, void *context,
-		  struct error *error)
+/* A first word that looks like a path needs no "snippet" before it: no benchmark's name does. */
+static bool take_snippet_word(struct args *args)
+{
+	if (args_take_flag(args, "snippet"))
+		return true;
+	return args->count && (text_glob(text_of("*.*"), args->words[0]) ||
+			       text_glob(text_of("*/*"), args->words[0]));
+}
+
+bool with_bench_or_snippet(struct runner *runner, struct args *args, code_action *action,
+			   void *context, struct error *error)
+{
+	struct run_options options;
+
+	if (take_snippet_word(args))
+		return with_snippet(runner, args, action, context, error);
+	if (!run_options_take(&options, args, error) || !args_finish(args, 1, error))
+		return false;
+
+	const struct kernel *kernel = run_kernel_named(args, error);
+
+	return kernel && action(runner, &options, kernel, context, error);
+}
+
+static bool count(struct runner *runner, const struct run_options *options,
+		  const struct kernel *kernel, void *context, struct error *error)
 {
 	(void)context;
-	return run_and_report(runner, options, &snippet_kernel, error);
+	return run_and_report(runner, options, kernel, error);
 }
 
 static bool run(struct app *app, struct args *args, struct error *error)

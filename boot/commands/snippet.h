@@ -1,12 +1,12 @@
-/* The words of a "snippet" line, for each command that takes them. */
+/* What a line names to measure, for each command that takes either a benchmark or a snippet. */
 #pragma once
 
 #include "microbench/run_options.h"
 
-/* The snippet of @options lasts as long as the call. */
-typedef bool snippet_action(struct runner *runner, const struct run_options *options, void *context,
-			    struct error *error);
+/* A snippet in @options lasts as long as the call. */
+typedef bool code_action(struct runner *runner, const struct run_options *options,
+			 const struct kernel *kernel, void *context, struct error *error);
 
-/* Takes all of @args as a snippet's file and options, reads its files, and calls @action. */
-bool with_snippet(struct runner *runner, struct args *args, snippet_action *action, void *context,
-		  struct error *error);
+/* Takes all of @args as "BENCH" or "snippet FILE" and their options, and calls @action. */
+bool with_bench_or_snippet(struct runner *runner, struct args *args, code_action *action,
+			   void *context, struct error *error);

@@ -6,7 +6,6 @@
 struct trace_options {
 	uint64_t period;
 	struct text clock;
-	const struct kernel *kernel;
 };
 
 static bool option_clock(const struct option *option, struct text value, void *field,
@@ -44,8 +43,8 @@ static void drop_copies_of_clock(struct event *events, size_t *count)
 	*count = kept;
 }
 
-static bool take_and_report(struct runner *runner, const struct run_options *options, void *context,
-			    struct error *error)
+static bool take_and_report(struct runner *runner, const struct run_options *options,
+			    const struct kernel *kernel, void *context, struct error *error)
 {
 	const struct trace_options *own = context;
 	struct run_options run = *options;
@@ -54,10 +53,10 @@ static bool take_and_report(struct runner *runner, const struct run_options *opt
 	struct trace trace;
 
 	put_first(&run.lists, own->clock);
-	if (!run_request_make(runner, &run, own->kernel, &selection, &request, error))
+	if (!run_request_make(runner, &run, kernel, &selection, &request, error))
 		return false;
 	if (run.ring == RING_UNSTATED &&
-	    !(own->kernel->flags & (KERNEL_PRIVILEGED | KERNEL_CALLS_GATE))) {
+	    !(kernel->flags & (KERNEL_PRIVILEGED | KERNEL_CALLS_GATE))) {
 		request.ring3 = true;
 		for (size_t i = 0; i < selection.event_count; i++)
 			trace_leave_out_ring0(&selection.events[i]);
@@ -76,20 +75,14 @@ static bool take_and_report(struct runner *runner, const struct run_options *opt
 
 static bool run(struct app *app, struct args *args, struct error *error)
 {
-	struct trace_options own = { .clock = text_of("cycles"), .kernel = &snippet_kernel };
-	struct run_options options;
+	struct trace_options own = { .clock = text_of("cycles") };
 
 	if (!args_take_options(args, table, &own, error))
 		return false;
 	if (!own.period)
 		return fail(error, "give --period: how many %.*s an interval lasts",
 			    TEXT_ARG(own.clock));
-	if (args_take_flag(args, "snippet"))
-		return with_snippet(app->runner, args, take_and_report, &own, error);
-	if (!run_options_take(&options, args, error) || !args_finish(args, 1, error))
-		return false;
-	own.kernel = run_kernel_named(args, error);
-	return own.kernel && take_and_report(app->runner, &options, &own, error);
+	return with_bench_or_snippet(app->runner, args, take_and_report, &own, error);
 }
 
 const struct command trace_command = {
