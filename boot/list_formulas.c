@@ -43,7 +43,7 @@ static size_t list_formulas(struct app *app, enum formula_kind kind, struct text
 
 	for (size_t i = 0; (name = formula_name(kind, i)); i++) {
 		if (!formula_parse(&app->runner->pmu.target, text_of(name), &formula, &error)) {
-			app_report(app, 0, &error);
+			app_report(app, app->line, &error);
 		} else if (text_matches(pattern, text_of(name)) ||
 			   text_matches(pattern, text_of(formula.description))) {
 			show_formula(app->output, &formula);

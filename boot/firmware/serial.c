@@ -3,6 +3,7 @@
 #include "boot/firmware/uefi.h"
 #include "lib/frame.h"
 #include "lib/text.h"
+#include "lib/x86/insn.h"
 
 static EFI_GUID serial_guid = SERIAL_IO_PROTOCOL;
 
@@ -75,5 +76,5 @@ uint32_t serial_boot_id(void)
 
 	/* Should the clock fail, the TSC alone will do. */
 	uefi.system->RuntimeServices->GetTime(&now, NULL);
-	return frame_checksum(&now, sizeof(now)) ^ (uint32_t)__builtin_ia32_rdtsc();
+	return frame_checksum(&now, sizeof(now)) ^ (uint32_t)tsc_read();
 }
