@@ -1,12 +1,10 @@
 """--cpu and `info` on many CPUs, on a hybrid part, and without MP Services."""
 
-import uuid
-
 import pytest
 
-from harness import BUILD
+from harness import stick
+from harness.stress.shortages import MP_SERVICES, application_without
 
-MP_SERVICES = uuid.UUID("3fdda605-a76e-4f46-ad29-12f4531b3d08").bytes_le
 BIG, SMALL = "alderlake_goldencove_core.json", "events/alderlake_gracemont_core.json"
 LOOP = "run loop -e instructions -r 1"
 BAD_LISTS = {"16": "there is no CPU 16: the firmware offers CPUs 0 to 15",
@@ -114,11 +112,9 @@ def test_validate_covers_each_type_once(hybrid):
 
 
 def test_without_mp_services_the_boot_cpu_does_what_it_can(boot):
-    image = (BUILD / "pmuboot.efi").read_bytes()
-    assert image.count(MP_SERVICES) == 1
     result = boot("info", "run empty -e instructions --cpu all", "run empty --cpu 1",
                   machine="plain", smp=2,
-                  files={"EFI/BOOT/BOOTX64.EFI": image.replace(MP_SERVICES, bytes(range(16)))})
+                  files={stick.APPLICATION: application_without(protocols=[MP_SERVICES])})
     assert result.records.one("cpu")["firmware"]["mp_services"] is False
     assert result.records.one("tsc")["cpu"] == 0
     assert "no MP Services" in result.records.one("error", line=3)["message"].replace("\n", " ")
