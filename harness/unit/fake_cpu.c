@@ -73,30 +73,29 @@ void fake_cpu_blank(const char *vendor_id, unsigned family, unsigned model, unsi
 	fake_leaf(EXTENDED, 0)->eax = EXTENDED + 0x26;
 }
 
-/* The next number that follows a "0x". */
-static uint32_t next_hex(char **text)
+/* A leaf, a subleaf and four registers, each after a "0x". False if it is less, or has no room. */
+static bool parse_leaf(char *line)
 {
-	char *start = strstr(*text, "0x");
+	uint32_t numbers[6];
 
-	assert_non_null(start);
-	return start ? (uint32_t)strtoul(start, text, 16) : 0;
-}
-
-static void parse_leaf(char *line)
-{
-	uint32_t leaf = next_hex(&line);
-	struct cpuid_regs *regs = fake_leaf(leaf, next_hex(&line));
-
-	regs->eax = next_hex(&line);
-	regs->ebx = next_hex(&line);
-	regs->ecx = next_hex(&line);
-	regs->edx = next_hex(&line);
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+		line = strstr(line, "0x");
+		if (!line)
+			return false;
+		numbers[i] = (uint32_t)strtoul(line, &line, 16);
+	}
+	if (machine.leaf_count == ARRAY_SIZE(machine.leaves))
+		return false;
+	*fake_leaf(numbers[0], numbers[1]) =
+		(struct cpuid_regs){ numbers[2], numbers[3], numbers[4], numbers[5] };
+	return true;
 }
 
 /* Closes @file, which may be NULL. */
 static bool read_dump(FILE *file, unsigned index)
 {
 	unsigned headings = 0;
+	bool whole = true;
 	char line[200];
 
 	fake_reset();
@@ -106,9 +105,9 @@ static bool read_dump(FILE *file, unsigned index)
 		if (!strncmp(line, "CPU", 3))
 			headings++;
 		else if (MAX(headings, 1) == index + 1 && *line != '#' && strstr(line, "0x"))
-			parse_leaf(line);
+			whole &= parse_leaf(line);
 	}
-	return !fclose(file) && machine.leaf_count;
+	return !fclose(file) && whole && machine.leaf_count;
 }
 
 bool fake_cpu_parse(const char *dump, unsigned index)

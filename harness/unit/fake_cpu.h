@@ -18,7 +18,7 @@ extern struct fake_hooks fake_hooks;
 /* Forgets every leaf, MSR and hook. */
 void fake_reset(void);
 
-/* Each resets, then loads CPU @index of what `cpuid -r` prints. False if that has no leaves. */
+/* Each resets, then loads CPU @index of what `cpuid -r` prints. False if it is empty or cut. */
 bool fake_cpu_parse(const char *dump, unsigned index);
 bool fake_cpu_load(const char *path, unsigned index);
 

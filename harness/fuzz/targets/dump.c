@@ -1,10 +1,11 @@
-/* What the PMU model reads: the output of `cpuid -r`, and its arguments, one a line. */
+/* The output of `cpuid -r`, for both of its readers, and the model's arguments, one a line. */
 #include "harness/fuzz/fuzz.h"
 
 #include <string.h>
 
 #include "harness/model/dump.h"
 #include "harness/model/options.h"
+#include "harness/unit/fake_cpu.h"
 
 static void check_leaves(const struct dump *dump)
 {
@@ -37,7 +38,8 @@ static void check_arguments(const char *text)
 {
 	g_auto(GStrv) arguments = g_strsplit(text, "\n", -1);
 	struct options options;
-	g_autofree char *error = options_parse(&options, (int)g_strv_length(arguments), arguments);
+	g_autofree char *error = options_parse(&options, (int)g_strv_length(arguments),
+					       (const char *const *)arguments);
 
 	assert_true(error ? *error : *options.cpu);
 	check_ranges(&options.faults.vanish);
@@ -51,4 +53,8 @@ void fuzz(struct text input)
 
 	check_dump(text);
 	check_arguments(text);
+
+	/* This one serves `pmuboot lint` and the job check, which a failed assertion would end. */
+	if (fake_cpu_parse(text, 0))
+		assert_non_null(strstr(text, "0x"));
 }
