@@ -133,6 +133,7 @@ static void numbers_and_lists_in_every_form(void **state)
 		{ "'EventCode':60,'UMask':'0xF','MSRIndex':'0','MSRValue':'0'", 0, { { 0xf3c, 0 } } },
 		{ "'EventCode':'0xa3','CounterMask':'12','Invert':'1','EdgeDetect':'1','AnyThread':'1',"
 		  "'Equal':'1','UMaskExt':'0x80','PDISTCounter':'NA'", 0, { { 0x80100ca400a3, 0 } } },
+		{ "'EventCode':'0xc4','UMask':'0x111'", 0, { { 0x100000011c4, 0 } } },
 		{ "'EventCode':'0xB7, 0xBB','UMask':'0x1','MSRIndex':'0x1a6, 0x1a7',"
 		  "'MSRValue':'0x8000000000000044 '", 0x8000000000000044,
 		  { { 0x1b7, 0x1a6 }, { 0x1bb, 0x1a7 } } },
@@ -161,6 +162,11 @@ static void numbers_and_lists_in_every_form(void **state)
 	}
 	become(UARCH_ZEN3, 1, 0);
 	assert_int_equal(one("e", "'EventCode':'0x1cf'")->encodings[0].select, 0x1000000cf);
+	become(UARCH_ZEN4, 0x11, 0);
+	cpu_of(&target)->pmu_leaves.amd.ebx = 16 << 10;
+	one("e", "'Unit':'DFPMC','EventCode':'0x1f','UMask':'0x7fe'");
+	target.library = library;
+	assert_int_equal(parsed(&target, "e").encodings[0].select, 0x700fe1f);
 }
 
 static void counters_in_every_form(void **state)
@@ -211,7 +217,10 @@ static void what_cannot_be_encoded_is_refused(void **state)
 {
 	static const char *const rows[][2] = {
 		{ "'EventCode':'0x1cf'", "EventCode \"0x1cf\" does not fit" },
-		{ "'EventCode':'1','UMask':'0x100'", "UMask \"0x100\" does not fit" },
+		{ "'EventCode':'1','UMask':'0x10000'", "UMask \"0x10000\" does not fit" },
+		{ "'EventCode':'1','UMask':'0x100','UMaskExt':'2'",
+		  "UMask \"0x100\" does not fit" },
+		{ "'Unit':'CBO','EventCode':'1','UMask':'0x100'", "UMask \"0x100\" does not fit" },
 		{ "'EventCode':'1','CounterMask':'256'", "CounterMask" },
 		{ "'EventCode':'1','MSRValue':'0x10000000000000000'", "64 bits" },
 		{ "'EventCode':'1','MSRIndex':'0x1b'", "MSRIndex" },
@@ -384,6 +393,7 @@ static void any_number_is_exact_or_refused(void **state)
 	char fields[200];
 
 	(void)state;
+	target.select_bits &= ~SELECT_UMASK(0xff00);
 	for (unsigned round = 0; round < 1000; round++) {
 		const uint64_t code = 1 + random_below(&random, 300);
 		const uint64_t umask = random_below(&random, 300),
