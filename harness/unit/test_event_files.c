@@ -192,6 +192,9 @@ static void counters_in_every_form(void **state)
 	assert_int_equal(one("E", both)->counters, 0x83);
 	target.counters = MASK(3, 0);
 	assert_int_equal(one("E", both)->counters, 0x3);
+	assert_int_equal(one("E", "'EventCode':'0xA'")->counters, GENERAL_COUNTERS);
+	become(UARCH_BONNELL, 0x1c, 0);
+	assert_int_equal(one("CPU_CLK_UNHALTED.CORE", "'EventCode':'0xA'")->counters, FIXED(1));
 }
 
 static void notes_and_the_uncore_are_kept(void **state)
