@@ -3,6 +3,8 @@
 
 #include "harness/unit/unit.h"
 
+#include <string.h>
+
 #include "events/syntax.h"
 
 /* A core with all that its vendor has ever offered, for a test to take away from. One at a time. */
@@ -47,4 +49,10 @@ static inline struct event parsed(const struct event_target *target, const char 
 	if (!event_parse(target, text_of(text), &event, &error))
 		fail_msg("design %d: %s", target->cpu->uarch, error.message);
 	return event;
+}
+
+static inline void assert_says(const char *message, const char *part)
+{
+	if (!message || !strstr(message, part))
+		fail_msg("'%s' lacks '%s'", message ?: "", part);
 }

@@ -71,7 +71,6 @@ static void lines_split_into_words(void **state)
 		{ "\"dir\\\" a\\b", "[dir\\][a\\b]" },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		assert_true(split(cases[i][0]));
 		assert_string_equal(shown(&args), cases[i][1]);
@@ -80,7 +79,6 @@ static void lines_split_into_words(void **state)
 
 static void options_go_anywhere(void **state)
 {
-	(void)state;
 	assert_true(parse("-n 5 loop -e a,b --SIZE=2k -ec -n0x10"));
 	assert_string_equal(shown(&args), "[loop]");
 	assert_string_equal(shown(&settings.items), "[a,b][c]");
@@ -92,7 +90,6 @@ static void commas_between_slashes_or_braces_do_not_split(void **state)
 {
 	struct text list = text_of("a, cpu/event=1,umask=2/u,{cpu/x,y/,z}:u,b");
 
-	(void)state;
 	assert_true(list_check(list, &error));
 	for (args.count = 1; list_cut(&list, &args.words[args.count - 1]);)
 		args.count++;
@@ -113,7 +110,6 @@ static void malformed_lists_are_refused(void **state)
 		{ "{a}{b}", "out of place" },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		assert_false(list_check(text_of(cases[i][0]), &error));
 		assert_non_null(strstr(error.message, cases[i][1]));
@@ -130,7 +126,6 @@ static void sizes_take_units(void **state)
 		{ "--size 3mb", 3145728 }, { "--size 8GiB", 8589934592 }, { "--size 0x10k", 16384 },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		assert_true(parse(cases[i].line));
 		assert_int_equal(settings.size, cases[i].bytes);
@@ -157,7 +152,6 @@ static void errors_name_their_cause(void **state)
 		{ "a b", "unexpected argument 'b'" },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		assert_false(parse(cases[i][0]));
 		error.message[strlen(cases[i][1])] = '\0';
@@ -169,7 +163,6 @@ static void limits_are_errors_not_cuts(void **state)
 {
 	char words[1024] = "";
 
-	(void)state;
 	for (size_t i = 0; i < MAX_ARGS; i++)
 		format_append(words, sizeof(words), "x ");
 	assert_true(split(words));
@@ -184,7 +177,6 @@ static void random_lines_stay_in_bounds(void **state)
 	static const char alphabet[] = "--een  ,/'\"#=0x1Kk\t";
 	struct random random = { 1 };
 
-	(void)state;
 	for (unsigned round = 0; round < 20000; round++) {
 		const size_t length = 1 + random_below(&random, 16);
 		char *line = malloc(length);

@@ -36,7 +36,6 @@ static const struct {
 
 static void names_give_their_bits_or_a_cause(void **state)
 {
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		const struct event_target target = target_of(cases[i].uarch);
 		struct error error = { "" };
@@ -71,7 +70,6 @@ static void recorded_encodings_match(void **state)
 	char path[512], table[64], name[160], select[32], extra[32];
 	unsigned same = 0, other = 0;
 
-	(void)state;
 	snprintf(path, sizeof(path), "%s/encodings/libpfm4.tsv", getenv("CORPUS") ?: "");
 	FILE *file = fopen(path, "r");
 

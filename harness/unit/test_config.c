@@ -47,12 +47,6 @@ static struct definition accepted(enum uarch uarch, const char *line)
 	return seen.last;
 }
 
-static void assert_says(const char *message, const char *part)
-{
-	if (!strstr(message, part))
-		fail_msg("'%s' lacks '%s'", message, part);
-}
-
 static void fields_reach_their_bits(void **state)
 {
 	struct definition found = accepted(UARCH_SKYLAKE, "0E.01.INV.EDG.CMSK=16.AnyT.CTR=2 X");
@@ -69,7 +63,6 @@ static void fields_reach_their_bits(void **state)
 
 static bool keep(void *library, const struct definition *definition, struct error *why)
 {
-	(void)why;
 	return library_add(library, definition);
 }
 

@@ -42,7 +42,6 @@ static char *disk_read(struct text path, size_t limit, size_t *size, struct erro
 		file++;
 	assert_non_null(file->path);
 	assert_int_equal(limit, LOAD_MAX_BYTES);
-	(void)failure;
 	*size = strlen(file->content);
 
 	char *bytes = host_memory.alloc(MAX(*size, 1));
@@ -76,7 +75,6 @@ static void become(enum uarch uarch, unsigned model, uint32_t native_model)
 
 static int set_up(void **state)
 {
-	(void)state;
 	memset(disk, 0, sizeof(disk));
 	become(UARCH_SKYLAKE, 0x5e, 0);
 	allocations_left = -1;
@@ -103,12 +101,6 @@ static bool load_text(const char *content)
 {
 	disk[0] = (struct file){ "a.json", content };
 	return load_with("a.json", false);
-}
-
-static void assert_says(const char *message, const char *part)
-{
-	if (!message || !strstr(message, part))
-		fail_msg("'%s' lacks '%s'", message ?: "", part);
 }
 
 static const struct definition *one(const char *name, const char *fields)
@@ -146,7 +138,6 @@ static void numbers_and_lists_in_every_form(void **state)
 	};
 	/* clang-format on */
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		const struct definition *found = one("E", rows[i].fields);
 
@@ -173,7 +164,6 @@ static void counters_in_every_form(void **state)
 {
 	static const char both[] = "'EventCode':'3','Counter':'0,1','CounterHTOff':'0,1,7'";
 
-	(void)state;
 	assert_int_equal(one("E", "'EventCode':'3'")->counters, GENERAL_COUNTERS);
 	assert_int_equal(one("E", "'UMask':'6','Counter':'37'")->counters, FIXED(5));
 	assert_int_equal(one("E", "'UMask':'4'")->counters, FIXED(3));
@@ -203,7 +193,6 @@ static void notes_and_the_uncore_are_kept(void **state)
 		one("A:b=c", "'EventCode':'1','Errata':'SKL091','Deprecated':'1','TakenAlone':'1',"
 			     "'PublicDescription':'\\'x\\\\\\ny\\u0041\\u00e9\xc3\xa9'");
 
-	(void)state;
 	assert_ptr_equal(library_find(library, text_of("a.B=C")), found);
 	assert_string_equal(found->errata, "SKL091");
 	assert_string_equal(found->description, "\"x\\ yA??");
@@ -241,7 +230,6 @@ static void what_cannot_be_encoded_is_refused(void **state)
 		{ "'Unit':'iMC','CounterType':'FREERUN'", "CounterType" },
 	};
 
-	(void)state;
 	target.select_bits &= ~SELECT_EQUAL;
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		const struct definition *found = one("E", rows[i][0]);
@@ -272,7 +260,6 @@ static void a_malformed_file_gives_its_line_and_loads_nothing(void **state)
 		{ "[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[", "line 1: nested more than 32 deep" },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		assert_false(load_text(rows[i][0]));
 		assert_says(error.message, "a.json: line");
@@ -290,7 +277,6 @@ static void assert_loads(const char *path, const char *name, size_t events)
 
 static void intels_mapfile_chooses_by_core(void **state)
 {
-	(void)state;
 	disk[0] = (struct file){ "t/mapfile.csv",
 				 "Family-model,Version,Filename,EventType\r\n"
 				 "GenuineIntel-6-97,V1,/A/e.json,hybridcore,0x20,0x000001,Atom\r\n"
@@ -313,7 +299,6 @@ static void intels_mapfile_chooses_by_core(void **state)
 
 static void linuxs_tree_chooses_by_unit_or_not_at_all(void **state)
 {
-	(void)state;
 	disk[0] =
 		(struct file){ "l/arch/x86/mapfile.csv",
 			       "GenuineIntel-6-(97|9A),v1,adl,core\nGenuineIntel-6-..,v1,no,core" };
@@ -346,7 +331,6 @@ static void a_file_for_another_cpu_needs_force(void **state)
 		{ "d/a.json", "{'Header':{'Info':'on Lunar Lake'},'Events':[" EVENT("H") "]}" },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(strays); i++) {
 		disk[0] = strays[i];
 		assert_false(load_with(strays[i].path, false));
@@ -363,7 +347,6 @@ static void a_renamed_hybrid_file_is_known_by_its_events(void **state)
 {
 	static const char big[] = "{'Header':{'Info':'x'},'Events':[" EVENT("TOPDOWN.SLOTS") "]}";
 
-	(void)state;
 	cpu_of(&target)->core_type = CORE_PERFORMANCE;
 	assert_true(load_text(big));
 	cpu_of(&target)->core_type = CORE_EFFICIENCY;
@@ -382,7 +365,6 @@ static void patterns_match_the_whole_id(void **state)
 	};
 	char pattern[64];
 
-	(void)state;
 	for (unsigned result = 0; result < ARRAY_SIZE(rows); result++)
 		for (const char *const *tail = rows[result]; *tail; tail++) {
 			format(pattern, sizeof(pattern), "GenuineIntel-6-%s", *tail);
@@ -395,7 +377,6 @@ static void any_number_is_exact_or_refused(void **state)
 	struct random random = { 1 };
 	char fields[200];
 
-	(void)state;
 	target.select_bits &= ~SELECT_UMASK(0xff00);
 	for (unsigned round = 0; round < 1000; round++) {
 		const uint64_t code = 1 + random_below(&random, 300);
@@ -423,7 +404,6 @@ static void any_damage_loads_or_names_the_file(void **state)
 	struct random random = { 2 };
 	char text[sizeof(whole)];
 
-	(void)state;
 	for (unsigned round = 0; round < 5000; round++) {
 		memcpy(text, whole, sizeof(whole));
 		for (unsigned i = 0; i <= round % 3; i++)

@@ -90,7 +90,6 @@ static void load(struct text name)
 
 static void each_core_gets_its_files_and_all_their_events(void **state)
 {
-	(void)state;
 	for (const struct machine *row = machines; row < machines + ARRAY_SIZE(machines); row++) {
 		struct text rest = text_of(row->file), tree;
 
@@ -107,7 +106,6 @@ static void each_core_gets_its_files_and_all_their_events(void **state)
 /* The corpus has no dump of one. */
 static void nova_lake_loads(void **state)
 {
-	(void)state;
 	become(machines);
 	for (unsigned atom = 0; atom < 2; atom++) {
 		target = target_of(atom ? UARCH_ARCTIC_WOLF : UARCH_COYOTE_COVE);
@@ -140,7 +138,6 @@ static void every_agreement_with_libpfm4_matches(void **state)
 	const struct machine *machine = NULL;
 	unsigned matches = 0;
 
-	(void)state;
 	become(machines);
 	format(path, sizeof(path), "%s/encodings/agreements.tsv", getenv("CORPUS"));
 

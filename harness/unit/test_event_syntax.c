@@ -265,7 +265,6 @@ static void another_code_or_unit_mask_is_another_event(void **state)
 	const struct event_target target = target_of(UARCH_SKYLAKE);
 	const struct event other = parsed(&target, "cpu/cycles,umask=1/");
 
-	(void)state;
 	assert_int_equal(other.encodings[0].select, 0x13c);
 	assert_true(!other.vendor_name && !other.description);
 	assert_non_null(parsed(&target, "cpu/cycles,cmask=1,umask=0/").vendor_name);

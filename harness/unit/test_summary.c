@@ -25,7 +25,6 @@ static void assert_groups(struct summary summary, int64_t lower, int64_t upper, 
 
 static void range_is_of_values_that_were_read(void **state)
 {
-	(void)state;
 	assert_range(SUMMARY(7), 7, 7, 7);
 	assert_range(SUMMARY(9, 1), 1, 1, 9);
 	assert_range(SUMMARY(30, 10, 50, 20, 40), 10, 30, 50);
@@ -34,20 +33,17 @@ static void range_is_of_values_that_were_read(void **state)
 
 static void two_tight_groups_are_found(void **state)
 {
-	(void)state;
 	assert_groups(SUMMARY(100, 200, 101, 202, 99, 201, 100), 100, 201, 3);
 	assert_groups(SUMMARY(0, 0, 900, 905, 910, 901), 0, 901, 4);
 }
 
 static void exactly_two_values_are_found_however_close(void **state)
 {
-	(void)state;
 	assert_groups(SUMMARY(1000000, 1000001, 1000000, 1000001, 1000000), 1000000, 1000001, 2);
 }
 
 static void other_shapes_are_not_two_valued(void **state)
 {
-	(void)state;
 	assert_int_equal(SUMMARY(5, 5, 5, 5, 5).upper_count, 0);
 	assert_int_equal(SUMMARY(100, 100, 100, 100, 900).upper_count, 0); /* an outlier */
 	assert_int_equal(SUMMARY(100, 110, 120, 130, 140, 150).upper_count, 0);
@@ -61,7 +57,6 @@ static void differences_may_be_negative(void **state)
 	uint64_t scratch[ARRAY_SIZE(values)];
 	const struct summary summary = summarise_signed(values, ARRAY_SIZE(values), scratch);
 
-	(void)state;
 	assert_range(summary, -51, -49, 41);
 	assert_groups(summary, -50, 40, 2);
 }
