@@ -1,11 +1,5 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
-#undef fail /* lib/error.h has its own */
 
 #include "lib/args.h"
 #include "lib/format.h"
@@ -46,6 +40,8 @@ static bool parse(const char *line)
 }
 
 /* "[one][two]" */
+#include "harness/unit/unit.h"
+
 static const char *shown(const struct args *list)
 {
 	static char text[4096];
