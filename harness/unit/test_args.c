@@ -1,3 +1,6 @@
+/* Lines into words, and the options and lists among them. */
+#include "harness/unit/unit.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,8 +43,6 @@ static bool parse(const char *line)
 }
 
 /* "[one][two]" */
-#include "harness/unit/unit.h"
-
 static const char *shown(const struct args *list)
 {
 	static char text[4096];
