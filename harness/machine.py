@@ -56,9 +56,12 @@ class Machine:
                     "-device", "virtio-net-pci,netdev=net,romfile=,bootindex=0",
                     "-device", "virtio-rng-pci"]  # newer OVMF has no network without entropy
         access = "media=cdrom" if form == "iso" else f"readonly={'on' if self.read_only else 'off'}"
+        # Sticks come in both kinds. Before each write to a removable one, OVMF sends three commands
+        # to see that it is still there, which is slow under the model.
+        removable = "off" if self.kind == "model" and form == "usb" else "on"
         return ["-drive", f"if=none,id=stick,format=raw,cache=unsafe,file={_quote(image)},{access}",
                 "-device", "qemu-xhci,p2=0,p3=1",
-                "-device", "usb-storage,drive=stick,removable=on,bootindex=0"]
+                "-device", f"usb-storage,drive=stick,removable={removable},bootindex=0"]
 
     def _processor(self) -> list[str]:
         if self.kind not in KINDS:
