@@ -32,7 +32,7 @@ class Machine:
     qemu_args: Sequence[str] = ()
     secure_boot: bool = False  # enforced, with Debian's "snakeoil" test key enrolled
 
-    def command(self, image: Path, scratch: Path) -> list[str]:
+    def command(self, image: Path) -> list[str]:
         """The command that boots image, with the serial port on stdin and stdout."""
         if not shutil.which(QEMU):
             raise Error(f"{QEMU} not found; install the package qemu-system-x86")

@@ -89,7 +89,7 @@ def run(job: stick.Job | None, machine: Machine = Machine(), *,
 
     with tempfile.TemporaryDirectory(prefix="pmuboot-") as scratch:
         image, stderr = Path(scratch, "stick.img"), Path(scratch, "stderr")
-        command = machine.command(image, Path(scratch))
+        command = machine.command(image)
         stick.create(image, contents)
         before = stick.read_folder(image, "results")
         pending = list(dialogue)
@@ -105,7 +105,7 @@ def run_medium(image: Path, machine: Machine, timeout: float = DEFAULT_TIMEOUT) 
     console = Console(None)
     with tempfile.TemporaryDirectory(prefix="pmuboot-") as scratch:
         stderr = Path(scratch, "stderr")
-        failure = _execute(machine.command(image, Path(scratch)), stderr, console, [], timeout)
+        failure = _execute(machine.command(image), stderr, console, [], timeout)
         boot = Boot(console.text, stderr.read_text(errors="replace"), b"", bytes(console.raw))
     return checked(boot, failure, must_end=False)
 

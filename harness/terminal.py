@@ -13,7 +13,7 @@ def run(job: stick.Job, machine: Machine, files: stick.Files) -> qemu.Boot:
     """Run the job, then leave the prompt to the user until `poweroff` or Ctrl-C."""
     with tempfile.TemporaryDirectory(prefix="pmuboot-") as scratch:
         image, log = Path(scratch, "stick.img"), Path(scratch, "stderr")
-        command = ["setpriv", "--pdeathsig", "TERM", *machine.command(image, Path(scratch))]
+        command = ["setpriv", "--pdeathsig", "TERM", *machine.command(image)]
         stick.create(image, stick.bootable(job, files))
         before = stick.read_folder(image, "results")
         with log.open("wb") as stderr, subprocess.Popen(command, stderr=stderr) as process:

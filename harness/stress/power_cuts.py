@@ -53,7 +53,7 @@ def make_used_stick(image: Path, job: stick.Job) -> None:
 def boot_and_cut(image: Path, cue: str, delay: float) -> str:
     """Kill QEMU a little after the cue is on the console, and return all that got there."""
     console = Console()
-    command = ["setpriv", "--pdeathsig", "KILL", *MACHINE.command(image, image.parent)]
+    command = ["setpriv", "--pdeathsig", "KILL", *MACHINE.command(image)]
     deadline = time.monotonic() + TIMEOUT
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           stderr=subprocess.DEVNULL) as machine:

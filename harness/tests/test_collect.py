@@ -148,7 +148,7 @@ def test_stick_pulled_in_mid_run(collect, tmp_path):
     machine = Machine("plain", qemu_args=[
         "-chardev", f"socket,id=monitor,fd={theirs.fileno()}", "-mon", "monitor"])
     with monitor, theirs, subprocess.Popen(
-            ["timeout", str(TIMEOUT), *machine.command(image, tmp_path)], bufsize=0,
+            ["timeout", str(TIMEOUT), *machine.command(image)], bufsize=0,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, pass_fds=[theirs.fileno()]) as qemu:
         theirs.close()
         log = read_until(qemu.stdout, b"pmuboot> ")
