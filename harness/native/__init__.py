@@ -5,12 +5,14 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness import BUILD, Error, require_file
+from harness import BUILD, Error, build_if_missing, require_file
 from harness.results import Records
 
 
 def program(name: str = "pmuboot-native") -> Path:
-    return require_file(BUILD / "native" / name, "the Linux build", "run 'make native'")
+    path = BUILD / "native" / name
+    build_if_missing(path, str(path.relative_to(BUILD.parent)))
+    return require_file(path, "the Linux build", "run 'make native'")
 
 
 def run(lines: Sequence[str]) -> Records:
