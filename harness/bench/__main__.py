@@ -3,10 +3,12 @@
 import sys
 
 from harness import Error
-from harness.bench import kernels, latency, mispredicts, overhead, prefetch, silicon, twins
+from harness.bench import (kernels, latency, loading, mispredicts, overhead, prefetch, reference,
+                           silicon, turnaround, twins, validation)
 
-SECTIONS = {module.__name__.rpartition(".")[2]: module
-            for module in (overhead, silicon, latency, prefetch, mispredicts, twins, kernels)}
+MODULES = (overhead, validation, loading, turnaround,
+           silicon, latency, prefetch, mispredicts, twins, kernels)
+SECTIONS = {module.__name__.rpartition(".")[2]: module for module in MODULES}
 
 
 def main(names: list[str]) -> None:
@@ -14,7 +16,12 @@ def main(names: list[str]) -> None:
         raise Error(f"no section '{unknown[0]}'; there are: {', '.join(SECTIONS)}")
     for name in names or SECTIONS:
         print(f"\n== {name}: {SECTIONS[name].__doc__}\n", flush=True)
-        SECTIONS[name].run()
+        try:
+            SECTIONS[name].run()
+        except reference.Missing as missing:
+            if names:
+                raise
+            print(f"Skipped: {missing}")
 
 
 try:

@@ -6,7 +6,8 @@
  *	code=BYTES	the first bytes there, in hexadecimal; they show where it has been loaded
  *	end=OFFSET	of the end of the image's code
  *	out=FILE	gets a line for each stack: instructions, pages, place, and then the
- *			offsets of the last instruction in the image and of the calls that led there
+ *			offsets of the last instruction in the image, and of the calls that led
+ *there and their targets
  *
  * The pages are those to which the image wrote first from that stack.
  */
@@ -27,6 +28,7 @@ enum place { IMAGE, WINDOW, FIRMWARE_CALL, FIRMWARE_INTERRUPT, PLACES };
 /* One instruction of the image. */
 struct site {
 	uint32_t offset, next;
+	uint32_t callee; /* of a direct call, or 0; it shows a function that ends in a jump */
 	bool calls, returns, indirect;
 	struct frame *frame; /* where it last ran, which saves most look-ups */
 	struct frame *own;   /* its frame below that one */
@@ -85,7 +87,7 @@ static void on_instruction(G_GNUC_UNUSED unsigned vcpu, void *data)
 {
 	struct site *site = data;
 
-	/* QEMU enters a REP instruction anew for each round. It retires once. */
+	/* A further round of a REP. */
 	if (site == last->site)
 		return;
 	if (last->site->returns || left_image)
@@ -121,29 +123,47 @@ static void on_firmware(G_GNUC_UNUSED unsigned vcpu, void *count)
 		GPOINTER_TO_SIZE(count);
 }
 
-/* NULL for the fragment of an instruction, with which QEMU 7.2 may end a block. */
-static struct site *site_of(const struct qemu_plugin_insn *insn)
+/* False for the fragment of an instruction, with which QEMU 7.2 may end a block. */
+static bool decode(const struct qemu_plugin_insn *insn, ZydisDecodedInstruction *decoded)
 {
-	const uint32_t offset = qemu_plugin_insn_vaddr(insn) - base;
 	const size_t size = MIN(qemu_plugin_insn_size(insn), ZYDIS_MAX_INSTRUCTION_LENGTH);
-	struct site *site = g_hash_table_lookup(sites, GUINT_TO_POINTER(offset));
 	uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
-	ZydisDecodedInstruction decoded;
 	ZydisDecoder decoder;
 
 	qemu_copy_insn(insn, bytes, size);
 	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &decoded)))
+	return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, decoded));
+}
+
+/* A REP ends its block, and each further round is a block of its own. It retires once. */
+static bool is_further_round(const struct qemu_plugin_tb *tb)
+{
+	ZydisDecodedInstruction decoded;
+
+	return qemu_plugin_tb_n_insns(tb) == 1 &&
+	       decode(qemu_plugin_tb_get_insn(tb, 0), &decoded) &&
+	       decoded.meta.category == ZYDIS_CATEGORY_STRINGOP;
+}
+
+static struct site *site_of(const struct qemu_plugin_insn *insn)
+{
+	const uint32_t offset = qemu_plugin_insn_vaddr(insn) - base;
+	struct site *site = g_hash_table_lookup(sites, GUINT_TO_POINTER(offset));
+	ZydisDecodedInstruction decoded;
+
+	if (!decode(insn, &decoded))
 		return NULL;
 	if (site)
 		return site;
 	site = g_new0(struct site, 1);
 	site->offset = offset;
-	site->next = offset + size;
+	site->next = offset + decoded.length;
 	site->calls = decoded.mnemonic == ZYDIS_MNEMONIC_CALL;
 	site->returns = decoded.meta.category == ZYDIS_CATEGORY_RET;
 	site->indirect = (site->calls || decoded.mnemonic == ZYDIS_MNEMONIC_JMP) &&
 			 !decoded.raw.imm[0].is_relative;
+	if (site->calls && !site->indirect)
+		site->callee = site->next + decoded.raw.imm[0].value.s;
 	g_hash_table_insert(sites, GUINT_TO_POINTER(offset), site);
 	return site;
 }
@@ -191,7 +211,7 @@ static void on_translate(G_GNUC_UNUSED uint64_t id, struct qemu_plugin_tb *tb)
 		base = address - options.entry;
 	if (base && address - base < options.end)
 		watch_image(tb);
-	else
+	else if (!is_further_round(tb))
 		qemu_plugin_register_vcpu_tb_exec_cb(
 			tb, address >= WINDOWS_FROM ? on_window : on_firmware,
 			QEMU_PLUGIN_CB_NO_REGS, GSIZE_TO_POINTER(qemu_plugin_tb_n_insns(tb)));
@@ -207,8 +227,11 @@ static void print_frame(G_GNUC_UNUSED void *site, void *value, G_GNUC_UNUSED voi
 			continue;
 		fprintf(options.out, "%lu %lu %s", frame->instructions[place],
 			place == IMAGE ? frame->pages : 0, names[place]);
-		for (const struct frame *at = frame; at != &root; at = at->caller)
+		for (const struct frame *at = frame; at != &root; at = at->caller) {
+			if (at != frame && at->site->callee)
+				fprintf(options.out, " %x", at->site->callee);
 			fprintf(options.out, " %x", at->site->offset);
+		}
 		fputc('\n', options.out);
 	}
 	if (frame->sites)

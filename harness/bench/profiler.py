@@ -19,12 +19,16 @@ ENTRY_BYTES = 32  # enough to tell the image's entry point from the firmware's c
 
 @dataclass(frozen=True)
 class Stack:
-    """A chain of the image's functions, the outermost first. One that ends in a jump is missing."""
+    """A chain of the image's functions, the outermost first."""
 
     functions: tuple[str, ...]
     # "image" for the last function itself. Else what ran on top of it: the code of a "window", a
     # "firmware" service, or the firmware's timer "interrupt".
     place: str
+
+    def under(self, *names: str) -> bool:
+        """Raises Error for a name that the image has lost, which would skew a figure unseen."""
+        return not _known(names).isdisjoint(self.functions)
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,12 @@ class Symbols:
         return self.names[bisect.bisect(self.addresses, address) - 1]
 
 
+@functools.cache
+def _known(names: tuple[str, ...]) -> frozenset[str]:
+    symbols = Symbols()
+    return frozenset(symbols.name(symbols.address(name)) for name in names)
+
+
 def run(job: Sequence[str], files: stick.Files | None = None,
         timeout: float = qemu.DEFAULT_TIMEOUT) -> Profile:
     """Boot the job on the model's default CPU."""
@@ -84,4 +94,5 @@ def _read(path: Path, symbols: Symbols) -> Iterator[tuple[Stack, int, int]]:
     with path.open() as lines:
         for line in lines:
             instructions, pages, place, *offsets = line.split()
-            yield Stack(tuple(map(name, reversed(offsets))), place), int(instructions), int(pages)
+            functions = tuple(dict.fromkeys(map(name, reversed(offsets))))
+            yield Stack(functions, place), int(instructions), int(pages)
