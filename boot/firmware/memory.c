@@ -40,28 +40,55 @@ static void free_range(EFI_PHYSICAL_ADDRESS start, size_t bytes)
 }
 
 /* Firmware cannot align, so this takes enough to contain an aligned range and returns the ends. */
-static void *new_pages(size_t bytes, size_t alignment)
+static EFI_PHYSICAL_ADDRESS take_anywhere(size_t bytes, size_t alignment)
 {
-	const size_t wanted = round_up(bytes, PAGE_BYTES);
-	const size_t padded = wanted + alignment - PAGE_BYTES;
+	const size_t padded = bytes + alignment - PAGE_BYTES;
 	EFI_PHYSICAL_ADDRESS base;
 
-	if (!bytes || bytes > MAX_BYTES ||
-	    EFI_ERROR(uefi.boot->AllocatePages(AllocateAnyPages, EfiLoaderData, padded / PAGE_BYTES,
+	if (EFI_ERROR(uefi.boot->AllocatePages(AllocateAnyPages, EfiLoaderData, padded / PAGE_BYTES,
 					       &base)))
-		return NULL;
+		return 0;
 
 	const EFI_PHYSICAL_ADDRESS start = round_up(base, alignment);
 
 	free_range(base, start - base);
-	free_range(start + wanted, base + padded - (start + wanted));
-	return (void *)start;
+	free_range(start + bytes, base + padded - (start + bytes));
+	return start;
 }
 
+static EFI_PHYSICAL_ADDRESS take_below(EFI_PHYSICAL_ADDRESS end, size_t bytes, size_t alignment)
+{
+	EFI_PHYSICAL_ADDRESS start = (end - bytes) & ~(alignment - 1);
+
+	if (end < bytes + alignment ||
+	    EFI_ERROR(uefi.boot->AllocatePages(AllocateAddress, EfiLoaderData, bytes / PAGE_BYTES,
+					       &start)))
+		return 0;
+	return start;
+}
+
+/* The start of the latest range with more than a page's alignment, while it is ours; or 0. */
+static EFI_PHYSICAL_ADDRESS last_aligned;
+
 /*
- * Freed buffers, kept for the next request of their size. Debug builds of EDK2, such as OVMF, fill
- * freed pages byte by byte, which takes longer than most measurements.
+ * Debug builds of EDK2, such as OVMF, fill freed pages byte by byte, which takes longer than most
+ * measurements. EDK2 allocates downwards, so below the last range there is usually room that
+ * needs no padding to be freed.
  */
+static void *new_pages(size_t bytes, size_t alignment)
+{
+	const size_t whole = round_up(bytes, PAGE_BYTES);
+
+	if (!bytes || bytes > MAX_BYTES)
+		return NULL;
+	if (alignment == PAGE_BYTES)
+		return (void *)take_anywhere(whole, alignment);
+	last_aligned =
+		take_below(last_aligned, whole, alignment) ?: take_anywhere(whole, alignment);
+	return (void *)last_aligned;
+}
+
+/* Freed buffers, kept for the next request of their size, which also saves that filling. */
 static struct {
 	void *pages;
 	size_t bytes;
@@ -72,7 +99,7 @@ void firmware_memory_trim(void)
 {
 	while (spare_count--)
 		free_range((uintptr_t)spares[spare_count].pages, spares[spare_count].bytes);
-	spare_count = spare_bytes = 0;
+	spare_count = spare_bytes = last_aligned = 0;
 }
 
 static void *pages_alloc(size_t bytes, size_t alignment)
@@ -98,6 +125,8 @@ static void *pages_alloc(size_t bytes, size_t alignment)
 static void pages_free(void *pages, size_t bytes)
 {
 	if (!pages || bytes < MIB || spare_count == ARRAY_SIZE(spares)) {
+		if ((uintptr_t)pages == last_aligned)
+			last_aligned = 0;
 		free_range((uintptr_t)pages, bytes);
 		return;
 	}
