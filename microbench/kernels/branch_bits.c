@@ -81,16 +81,31 @@ static void deal(struct random *random, uint64_t *words, size_t count)
 	}
 }
 
+/* As deal(), in a tenth of the work: no position is favoured, so every such word is as likely. */
+static uint64_t half_set_word(struct random *random)
+{
+	uint64_t word = random_next(random);
+	const unsigned ones = count_bits(word);
+	const uint64_t flip = ones < WORD_BITS / 2 ? ~0ULL : 0;
+	unsigned surplus = (flip ? WORD_BITS - ones : ones) - WORD_BITS / 2;
+
+	for (word ^= flip; surplus;) {
+		const uint64_t bit = word & BIT(random_below(random, WORD_BITS));
+
+		word ^= bit;
+		surplus -= bit != 0;
+	}
+	return word ^ flip;
+}
+
 /* New bits for each run, as far as it will read. */
 static void shuffle(struct workload *workload)
 {
 	uint64_t *words = workload->buffer;
 	size_t last = MIN((workload->registers.rdi - 1) / WORD_BITS, workload->registers.r8);
 
-	for (size_t i = 0; i <= last; i++) {
-		words[i] = 0;
-		deal(&workload->random, &words[i], WORD_BITS);
-	}
+	for (size_t i = 0; i <= last; i++)
+		words[i] = half_set_word(&workload->random);
 }
 
 static void repeat_pattern(struct workload *workload)
