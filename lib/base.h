@@ -20,8 +20,9 @@
 #define PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
 /* Visits the number of each set bit of @mask, lowest first. */
-#define for_each_bit(bit, mask) \
-	for (unsigned bit = next_bit(mask, 0); (bit) < 64; (bit) = next_bit(mask, (bit) + 1))
+#define for_each_bit(bit, mask)                            \
+	for (unsigned bit = next_bit(mask, 0); (bit) < 64; \
+	     (bit) = next_bit((mask) & ~1ULL << (bit), 0))
 
 /* Bits @high to @low of @value, shifted down. */
 static inline uint64_t bits(uint64_t value, unsigned high, unsigned low)
@@ -45,11 +46,10 @@ static inline unsigned next_bit(uint64_t mask, unsigned from)
 /* Not the builtin: the first x86-64 parts lack POPCNT, and the image has no libgcc. */
 static inline unsigned count_bits(uint64_t mask)
 {
-	unsigned count = 0;
-
-	for (; mask; mask &= mask - 1)
-		count++;
-	return count;
+	mask -= mask >> 1 & 0x5555555555555555;				       /* in each pair */
+	mask = (mask & 0x3333333333333333) + (mask >> 2 & 0x3333333333333333); /* nibble */
+	mask = (mask + (mask >> 4)) & 0x0f0f0f0f0f0f0f0f;		       /* and byte */
+	return (unsigned)(mask * 0x0101010101010101 >> 56);
 }
 
 static inline uint64_t divide_up(uint64_t value, uint64_t divisor)

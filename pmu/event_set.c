@@ -22,17 +22,12 @@ static void add_term(struct event_set *set, const struct event *event, int weigh
 		(struct set_term){ .member = set->member_count, .weight = weight };
 }
 
-static void add_member(struct event_set *set, const char *name)
-{
-	format(set->members[set->member_count++], EVENT_NAME_BYTES, "%s", name);
-}
-
 void event_set_place(struct event_set *set, const struct event *event,
 		     const struct placement *placement)
 {
 	set->placements[set->event_count] = *placement;
 	add_term(set, event, 1);
-	add_member(set, event->name);
+	memcpy(set->members[set->member_count++], event->name, EVENT_NAME_BYTES);
 }
 
 /* Earlier events may move to other counters to make room, so all are placed anew. */
@@ -89,7 +84,7 @@ enum set_error event_set_add(struct event_set *set, const char *name)
 	if (error)
 		set->event_count = events_before;
 	else
-		add_member(set, name);
+		format(set->members[set->member_count++], EVENT_NAME_BYTES, "%s", name);
 	return error;
 }
 

@@ -61,20 +61,38 @@ void event_set_close(struct event_set *set)
 	set->pmu->running = NULL;
 }
 
-static enum status read_event(struct event_set *set, size_t event, uint64_t ticks, uint64_t *value)
+/* As pmu_read() of each, with one look at the status for all. */
+static void read_counters(const struct event_set *set, struct set_reading *reading)
 {
-	const unsigned counter = set->placements[event].counter;
+	const uint64_t lapped = pmu_could_hide_wrap(set->pmu, reading->ticks)
+					? set->pass.counting
+					: pmu_overflowed(set->pmu, &set->pass);
 
-	if (set->sampling && set->pass.counting & BIT(counter)) {
-		*value = sampler_total(&set->sampler, counter);
-		return sampler_may_have_lapped(&set->sampler, counter) ? STATUS_OVERFLOW
-								       : STATUS_OK;
+	for (size_t i = 0; i < set->event_count; i++) {
+		const unsigned counter = set->placements[i].counter;
+
+		reading->statuses[i] = pmu_peek(set->pmu, &set->pass, counter, &reading->values[i]);
+		if (reading->statuses[i] == STATUS_OK && lapped & BIT(counter))
+			reading->statuses[i] = STATUS_OVERFLOW;
 	}
+}
 
-	const enum status status = pmu_read(set->pmu, &set->pass, counter, value);
+static void read_sampler(struct event_set *set, struct set_reading *reading)
+{
+	sampler_settle(&set->sampler);
+	for (size_t i = 0; i < set->event_count; i++) {
+		const unsigned counter = set->placements[i].counter;
+		uint64_t *value = &reading->values[i];
 
-	return status == STATUS_OK && pmu_could_hide_wrap(set->pmu, ticks) ? STATUS_OVERFLOW
-									   : status;
+		if (set->pass.counting & BIT(counter)) {
+			*value = sampler_total(&set->sampler, counter);
+			reading->statuses[i] = sampler_may_have_lapped(&set->sampler, counter)
+						       ? STATUS_OVERFLOW
+						       : STATUS_OK;
+		} else {
+			reading->statuses[i] = pmu_peek(set->pmu, &set->pass, counter, value);
+		}
+	}
 }
 
 void event_set_count(struct event_set *set, struct window *window, struct registers *registers,
@@ -83,9 +101,9 @@ void event_set_count(struct event_set *set, struct window *window, struct regist
 	rewind_counters(set);
 	reading->ticks = window_run(window, registers);
 	if (set->sampling)
-		sampler_settle(&set->sampler);
-	for (size_t i = 0; i < set->event_count; i++)
-		reading->statuses[i] = read_event(set, i, reading->ticks, &reading->values[i]);
+		read_sampler(set, reading);
+	else
+		read_counters(set, reading);
 }
 
 struct sample_tally event_set_tally(const struct event_set *set, size_t member)

@@ -136,10 +136,15 @@ enum status pmu_peek(const struct pmu *pmu, const struct pmu_pass *pass, unsigne
 	return STATUS_OK;
 }
 
+uint64_t pmu_overflowed(const struct pmu *pmu, const struct pmu_pass *pass)
+{
+	return pass->counting ? global_status(&pmu->caps, pass->counting) : 0;
+}
+
 enum status pmu_read(const struct pmu *pmu, const struct pmu_pass *pass, unsigned counter,
 		     uint64_t *value)
 {
-	if (pass->counting & BIT(counter) && global_status(&pmu->caps, BIT(counter)))
+	if (pmu_overflowed(pmu, pass) & BIT(counter))
 		return STATUS_OVERFLOW;
 	return pmu_peek(pmu, pass, counter, value);
 }

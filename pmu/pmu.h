@@ -102,6 +102,9 @@ void pmu_switch(const struct pmu_writes *writes);
 enum status pmu_peek(const struct pmu *pmu, const struct pmu_pass *pass, unsigned counter,
 		     uint64_t *value);
 
+/* The pass's counters that have wrapped since pmu_reset(), as far as a status register shows. */
+uint64_t pmu_overflowed(const struct pmu *pmu, const struct pmu_pass *pass);
+
 /* The count of one of the pass's counters since pmu_reset(). */
 enum status pmu_read(const struct pmu *pmu, const struct pmu_pass *pass, unsigned counter,
 		     uint64_t *value);
