@@ -20,7 +20,8 @@ static bool map_buffer(struct bench *bench)
 
 	if (!bench->workload.size)
 		return true;
-	if (!bench->borrowed && bench->workload.size <= bench->runner->memory->largest_free())
+	if (!bench->borrowed && (bench->workload.size <= bench->workload.room ||
+				 bench->workload.size <= bench->runner->memory->largest_free()))
 		bench->pages =
 			bench->runner->memory->alloc_pages(buffer_bytes(bench), HUGE_PAGE_BYTES);
 	if (!bench->pages)

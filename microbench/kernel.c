@@ -32,6 +32,15 @@ const struct kernel *kernel_find(struct text name)
 	}
 }
 
+bool kernel_any_matches(struct text glob)
+{
+	for (size_t f = 0; f < ARRAY_SIZE(families); f++)
+		for (size_t i = 0; i < families[f]->count; i++)
+			if (text_glob(glob, text_of(families[f]->kernels[i].name)))
+				return true;
+	return false;
+}
+
 struct amount kernel_does(const struct kernel *kernel, enum quantity quantity)
 {
 	const struct amount declared = kernel->does[quantity];

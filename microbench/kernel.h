@@ -134,6 +134,7 @@ const struct kernel *kernel_at(size_t index);
 
 /* NULL if there is none of that name. */
 const struct kernel *kernel_find(struct text name);
+bool kernel_any_matches(struct text glob);
 
 /* What it declares, with the meaning of an undeclared quantity filled in. */
 struct amount kernel_does(const struct kernel *kernel, enum quantity quantity);

@@ -165,12 +165,8 @@ static bool read_kernels(struct text *rest, struct text *globs, struct error *er
 	struct text list = *globs = next_word(rest), glob;
 
 	for (bool more = true; more;) {
-		size_t i = 0;
-
 		more = text_cut(&list, ',', &glob);
-		while (kernel_at(i) && !text_glob(glob, text_of(kernel_at(i)->name)))
-			i++;
-		if (!kernel_at(i))
+		if (!kernel_any_matches(glob))
 			return fail(error, "no benchmark matches '%.*s'", TEXT_ARG(glob));
 	}
 	return true;
@@ -313,11 +309,11 @@ void rules_free(struct rules *rules)
 		rules->memory->free(rules->shorthands[--rules->shorthand_count]);
 }
 
-static bool listed(struct text globs, const char *kernel)
+static bool listed(struct text globs, struct text kernel)
 {
 	for (struct text glob; globs.length;) {
 		text_cut(&globs, ',', &glob);
-		if (text_glob(glob, text_of(kernel)))
+		if (text_glob(glob, kernel))
 			return true;
 	}
 	return false;
@@ -325,7 +321,9 @@ static bool listed(struct text globs, const char *kernel)
 
 bool rule_covers(const struct rule *rule, const char *kernel)
 {
-	return (!rule->on.length || listed(rule->on, kernel)) && !listed(rule->except, kernel);
+	const struct text name = text_of(kernel);
+
+	return (!rule->on.length || listed(rule->on, name)) && !listed(rule->except, name);
 }
 
 /* From known.S. A row with no name ends it. */
