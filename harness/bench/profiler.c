@@ -105,15 +105,15 @@ static void on_store(G_GNUC_UNUSED unsigned vcpu, uint32_t info, uint64_t addres
 	static uint64_t previous;
 	const uint64_t page = address / PAGE_BYTES;
 
-	if (page == previous || !qemu_plugin_mem_is_store(info))
+	if (page == previous || !qemu_access_is_store(info))
 		return;
 	previous = page;
 	last->pages += g_hash_table_add(written_pages, GSIZE_TO_POINTER(page));
 }
 
-static void on_window(G_GNUC_UNUSED unsigned vcpu, void *count)
+static void on_window(G_GNUC_UNUSED unsigned vcpu, G_GNUC_UNUSED void *data)
 {
-	last->instructions[WINDOW] += GPOINTER_TO_SIZE(count);
+	last->instructions[WINDOW]++;
 }
 
 static void on_firmware(G_GNUC_UNUSED unsigned vcpu, void *count)
@@ -203,6 +203,14 @@ static void watch_image(const struct qemu_plugin_tb *tb)
 	}
 }
 
+/* So does code that writes to itself. */
+static void watch_window(const struct qemu_plugin_tb *tb)
+{
+	for (size_t i = 0; i < qemu_plugin_tb_n_insns(tb); i++)
+		qemu_plugin_register_vcpu_insn_exec_cb(qemu_plugin_tb_get_insn(tb, i), on_window,
+						       QEMU_PLUGIN_CB_NO_REGS, NULL);
+}
+
 static void on_translate(G_GNUC_UNUSED uint64_t id, struct qemu_plugin_tb *tb)
 {
 	const uint64_t address = qemu_plugin_insn_vaddr(qemu_plugin_tb_get_insn(tb, 0));
@@ -211,10 +219,11 @@ static void on_translate(G_GNUC_UNUSED uint64_t id, struct qemu_plugin_tb *tb)
 		base = address - options.entry;
 	if (base && address - base < options.end)
 		watch_image(tb);
+	else if (address >= WINDOWS_FROM)
+		watch_window(tb);
 	else if (!is_further_round(tb))
-		qemu_plugin_register_vcpu_tb_exec_cb(
-			tb, address >= WINDOWS_FROM ? on_window : on_firmware,
-			QEMU_PLUGIN_CB_NO_REGS, GSIZE_TO_POINTER(qemu_plugin_tb_n_insns(tb)));
+		qemu_plugin_register_vcpu_tb_exec_cb(tb, on_firmware, QEMU_PLUGIN_CB_NO_REGS,
+						     GSIZE_TO_POINTER(qemu_plugin_tb_n_insns(tb)));
 }
 
 static void print_frame(G_GNUC_UNUSED void *site, void *value, G_GNUC_UNUSED void *data)
@@ -245,7 +254,8 @@ static void on_qemu_exit(G_GNUC_UNUSED uint64_t id, G_GNUC_UNUSED void *data)
 	fclose(options.out);
 }
 
-int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, char **argv)
+int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc,
+			const char *const *argv)
 {
 	for (int i = 0; i < argc; i++) {
 		g_auto(GStrv) parts = g_strsplit(argv[i], "=", 2);
