@@ -12,6 +12,9 @@
 #define WORTHWHILE 0.3
 #define NEGLIGIBLE 1e-5
 
+/* With no more than this part of its square left, a column is a mix of the others. */
+#define DEPENDENT 1e-9
+
 /* A weight that would print as 0.01 or less must account for this much of the whole. */
 #define TINY_WEIGHT 0.015
 #define TINY_SHARE  0.05
@@ -118,7 +121,7 @@ static bool solve(const struct fitter *fitter, const struct target *target, stru
 		rows[i][n] = target->products[fit->terms[i]];
 	}
 	for (unsigned p = 0; p < n; p++) {
-		if (rows[p][p] <= 1e-9 * fitter->products[fit->terms[p]][fit->terms[p]])
+		if (rows[p][p] <= DEPENDENT * fitter->products[fit->terms[p]][fit->terms[p]])
 			return false;
 		for (unsigned i = 0; i < n; i++) {
 			const double factor = i == p ? 0 : rows[i][p] / rows[p][p];
@@ -142,20 +145,66 @@ static bool is_better(const struct target *target, const struct fit *more, const
 	return gain > WORTHWHILE * fewer->missed && gain > NEGLIGIBLE * target->total;
 }
 
-static struct fit with_best_term(const struct fitter *fitter, const struct target *target,
-				 const struct fit *fit)
+/* The columns and the signature, less what the terms so far account for (Cholesky's method). */
+struct remainder {
+	double along[MOST_TERMS][MOST_COLUMNS]; /* of each column, in each term's own direction */
+	double squares[MOST_COLUMNS];
+	double products[MOST_COLUMNS]; /* with the signature */
+};
+
+static void take_out(const struct fitter *fitter, struct remainder *rest, unsigned nth,
+		     unsigned term)
 {
-	struct fit best = *fit;
+	const double length = square_root(rest->squares[term]);
+	const double signature = rest->products[term] / length;
 
 	for (unsigned q = 0; q < fitter->count; q++) {
-		struct fit trial = *fit;
+		double along = fitter->products[term][q];
 
-		trial.terms[trial.count++] = q;
-		if (solve(fitter, target, &trial) &&
-		    trial.missed < best.missed - 1e-12 * target->total)
-			best = trial;
+		for (unsigned earlier = 0; earlier < nth; earlier++)
+			along -= rest->along[earlier][term] * rest->along[earlier][q];
+		rest->along[nth][q] = along /= length;
+		rest->squares[q] -= along * along;
+		rest->products[q] -= along * signature;
 	}
-	return best;
+}
+
+/* The column that explains most of what is left, and the first of equals. False if none helps. */
+static bool find_best_term(const struct fitter *fitter, const struct remainder *rest, double total,
+			   unsigned *term)
+{
+	double best = 0;
+
+	for (unsigned q = 0; q < fitter->count; q++) {
+		if (rest->squares[q] <= DEPENDENT * fitter->products[q][q])
+			continue;
+
+		const double gain = rest->products[q] * rest->products[q] / rest->squares[q];
+
+		if (gain > best + 1e-12 * total) {
+			best = gain;
+			*term = q;
+		}
+	}
+	return best > 0;
+}
+
+static struct fit fit_greedily(const struct fitter *fitter, const struct target *target)
+{
+	struct fit fit = { .missed = target->total }, longer = fit;
+	struct remainder rest = { 0 };
+
+	for (unsigned q = 0; q < fitter->count; q++) {
+		rest.squares[q] = fitter->products[q][q];
+		rest.products[q] = target->products[q];
+	}
+	while (fit.count < MOST_TERMS && fit.missed > NEGLIGIBLE * target->total &&
+	       find_best_term(fitter, &rest, target->total, &longer.terms[longer.count++]) &&
+	       solve(fitter, target, &longer)) {
+		take_out(fitter, &rest, fit.count, longer.terms[fit.count]);
+		fit = longer;
+	}
+	return fit;
 }
 
 static bool is_tiny(double weight)
@@ -195,10 +244,8 @@ void fit_signature(const struct fitter *fitter, const struct subject *subject,
 	for (unsigned q = 0; q < fitter->count; q++)
 		target.products[q] = dot(fitter, signature, fitter->columns[q]);
 
-	struct fit fit = { .missed = target.total };
+	struct fit fit = fit_greedily(fitter, &target);
 
-	for (unsigned i = 0; i < MOST_TERMS && fit.missed > NEGLIGIBLE * target.total; i++)
-		fit = with_best_term(fitter, &target, &fit);
 	drop_idle_terms(fitter, &target, &fit);
 
 	for (unsigned i = 0; i < fit.count; i++)
