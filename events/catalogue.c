@@ -149,8 +149,11 @@ static bool find_in(struct view view, struct text name, struct definition *defin
 {
 	const struct text event = take_part(&name);
 
-	for (size_t i = 0; i < view.count; i++) {
-		if (text_is(event, catalogue_strings + row_at(&view, i)->name)) {
+	for (size_t i = 0; event.length && i < view.count; i++) {
+		const char *known = catalogue_strings + row_at(&view, i)->name;
+
+		/* The first letter rules out most of a thousand rows. */
+		if (same_letter(*known, *event.at) && text_is(event, known)) {
 			define(&view, row_at(&view, i), definition);
 			return define_umasks(&view, i, name, definition);
 		}

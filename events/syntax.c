@@ -25,12 +25,13 @@ static void start_raw(struct event *event)
 static enum lookup look_up(const struct event_target *target, struct text name, struct event *event,
 			   struct settings *settings, struct error *error)
 {
+	const bool loaded = library_find(target->library, name);
 	struct definition definition;
 	uint64_t select;
 
-	if (!library_find(target->library, name) && uncore_lookup(target, name, event))
+	if (!loaded && uncore_lookup(target, name, event))
 		return FOUND;
-	if (!library_find(target->library, name) && !event->uncore.name &&
+	if (!loaded && !event->uncore.name &&
 	    (generic_lookup(target, name, event) || cache_lookup(target, name, event)))
 		return FOUND;
 	if (names_find(target, name, &definition))

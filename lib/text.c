@@ -5,7 +5,7 @@
 static bool same_letters(const char *a, const char *b, size_t length)
 {
 	for (size_t i = 0; i < length; i++)
-		if (to_lower(a[i]) != to_lower(b[i]))
+		if (!same_letter(a[i], b[i]))
 			return false;
 	return true;
 }
@@ -40,8 +40,7 @@ bool text_skip(struct text *text, const char *prefix)
 	size_t length = 0;
 
 	for (; prefix[length]; length++)
-		if (length == text->length ||
-		    to_lower(text->at[length]) != to_lower(prefix[length]))
+		if (length == text->length || !same_letter(text->at[length], prefix[length]))
 			return false;
 	if (length)
 		advance(text, length);
@@ -98,7 +97,7 @@ bool text_glob(struct text pattern, struct text text)
 			after_star = ++p;
 			retry = t;
 		} else if (p < pattern.length &&
-			   (pattern.at[p] == '?' || same_letters(pattern.at + p, text.at + t, 1))) {
+			   (pattern.at[p] == '?' || same_letter(pattern.at[p], text.at[t]))) {
 			p++, t++;
 		} else if (after_star) {
 			p = after_star;

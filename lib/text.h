@@ -16,6 +16,12 @@ static inline char to_lower(char c)
 	return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 }
 
+/* Whatever their case. The two cases of a letter differ in one bit, which settles most pairs. */
+static inline bool same_letter(char a, char b)
+{
+	return a == b || ((a ^ b) == 'a' - 'A' && to_lower(a) == to_lower(b));
+}
+
 static inline bool is_space(char c)
 {
 	return c == ' ' || (c >= '\t' && c <= '\r');

@@ -116,11 +116,17 @@ static struct subject *find_subject(struct inquiry *inquiry, struct text names)
 /* The next event on trial, from @index on, that @glob matches; or NULL. */
 static struct subject *next_match(const struct inquiry *inquiry, struct text glob, size_t *index)
 {
-	while (*index < inquiry->on_trial) {
-		struct subject *subject = inquiry->subjects[(*index)++];
+	/* Every rule looks at every event, and its first letter rules out most. */
+	const bool any_start = !glob.length || *glob.at == '*' || *glob.at == '?';
 
-		if (text_glob(glob, subject->name))
+	for (size_t i = *index; i < inquiry->on_trial; i++) {
+		struct subject *subject = inquiry->subjects[i];
+
+		if ((any_start || same_letter(*glob.at, *subject->event.name)) &&
+		    text_glob(glob, subject->name)) {
+			*index = i + 1;
 			return subject;
+		}
 	}
 	return NULL;
 }
