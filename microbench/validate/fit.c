@@ -233,7 +233,7 @@ void fit_signature(const struct fitter *fitter, const struct subject *subject,
 		   struct verdict *verdict)
 {
 	double signature[SUITE_KERNELS];
-	struct target target;
+	struct target target = { 0 };
 
 	for (size_t k = 0; k < fitter->suite->count; k++) {
 		if (subject->slopes[k].status != STATUS_OK)
