@@ -43,6 +43,7 @@ const struct generic_row amd_rows[] = {
 	{ L1D_MISSES, UARCHS(K8, K10) | UARCH(JAGUAR), "DATA_CACHE_MISSES", .code = 0x041 },
 	{ L1D_MISSES, UARCH(BULLDOZER),
 	  "DATA_CACHE_MISSES.DC_MISS_STREAMING_STORE", .code = 0x041, .umask = 0x01 },
+	/* Linux lists 0x043 from Zen 2. LIKWID's list for Zen 1 has it, with the same unit masks. */
 	{ L1D_MISSES, UARCHS(ZEN1, ZEN2), "ls_refills_from_sys.*", .code = 0x043, .umask = 0x5b },
 	{ L1D_MISSES, UARCH(ZEN3), "ls_dmnd_fills_from_sys.*", .code = 0x043, .umask = 0x5f },
 	{ L1D_MISSES, UARCHS(ZEN4, ZEN5),
