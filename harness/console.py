@@ -4,6 +4,7 @@ import re
 from typing import TextIO
 
 ESCAPE = re.compile(rb"\x1b\[[0-?]*[ -/]*[@-~]|\r")
+HALF_AN_ESCAPE = re.compile(rb"\x1b(\[[0-?]*[ -/]*)?\Z")
 BOOT_MANAGER_CHAT = re.compile(r"^BdsDxe: (loading|starting) .*\n", re.MULTILINE)
 RECORD_LINE = re.compile(rb"@pb\|.*\n?")
 
@@ -34,4 +35,4 @@ class Console:
     @property
     def text(self) -> str:
         """Everything so far, with an unfinished line such as a prompt."""
-        return self._lines + plain_text(self._partial)
+        return self._lines + plain_text(HALF_AN_ESCAPE.sub(b"", self._partial))
