@@ -90,11 +90,19 @@ void bench_read(struct bench *bench, struct window *window, struct reading *read
 void bench_run_window(struct bench *bench, struct window *window, uint64_t seed,
 		      uint64_t iterations, struct reading *reading);
 
-void bench_warm_up(struct bench *bench);
-
 /* One run of the kernel, taken again if an SMI or NMI hits it. */
 void bench_take_repeat(struct bench *bench, unsigned repeat, uint64_t iterations,
 		       struct reading *reading);
+
+typedef void uncounted_run(struct bench *bench, uint64_t seed, uint64_t iterations);
+uncounted_run bench_run_uncounted;
+
+/*
+ * From warm_up.c. Every pass of every measurement replays the same random inputs, so a random
+ * kernel first runs on enough others to make the predictor forget them.
+ */
+void bench_forget(struct bench *bench, uncounted_run *run);
+void bench_warm_up(struct bench *bench, uncounted_run *run);
 
 struct code_site bench_locate(const struct bench *bench, uint64_t address);
 

@@ -3,12 +3,6 @@
 
 #define ATTEMPTS 4
 
-/* Zen 5 can learn 30,000 random branches (Lemire, 2026). */
-#define FORGETTING_ITERATIONS 100000
-
-/* Repeats take the seeds from 1 up; the kernel's prepare() has 0. */
-#define WARM_UP_SEED (~0ULL)
-
 static void pass_on_precise_sample(void *context, const struct precise_sample *sample)
 {
 	const struct bench *bench = context;
@@ -53,26 +47,11 @@ void bench_run_window(struct bench *bench, struct window *window, uint64_t seed,
 	reading->intruders = team_meet(bench, reading->intruders);
 }
 
-/* Every pass replays the same random inputs, which a predictor would remember from the last. */
-static void make_predictor_forget(struct bench *bench, struct reading *reading)
+void bench_run_uncounted(struct bench *bench, uint64_t seed, uint64_t iterations)
 {
-	const struct measurement *measurement = bench->measurement;
-
-	if (measurement->passes > 1 &&
-	    kernel_does(measurement->request.kernel, Q_MISPREDICTS).low > 0)
-		bench_run_window(bench, &bench->window, random_next(&bench->fresh),
-				 FORGETTING_ITERATIONS, reading);
-}
-
-void bench_warm_up(struct bench *bench)
-{
-	const struct request *request = &bench->measurement->request;
 	struct reading reading;
 
-	make_predictor_forget(bench, &reading);
-	for (unsigned i = 0; request->warm_ups != NO_WARM_UP && i < request->warm_ups; i++)
-		bench_run_window(bench, &bench->window, WARM_UP_SEED - i,
-				 kernel_warm_up(request->kernel, &bench->workload), &reading);
+	bench_run_window(bench, &bench->window, seed, iterations, &reading);
 }
 
 /* Its samples have been handed on by the time that an intruder shows, so it is never retaken. */

@@ -75,7 +75,8 @@ static void run_repeats(void *argument)
 	window_assemble(&bench->empty, &bench->set.pass);
 	window_assemble(&bench->window, &bench->set.pass);
 	measure_overhead(bench);
-	bench_warm_up(bench);
+	bench_forget(bench, bench_run_uncounted);
+	bench_warm_up(bench, bench_run_uncounted);
 	for (unsigned repeat = 0; repeat < request->repeats; repeat++) {
 		bench_take_repeat(bench, repeat, request->iterations, &reading);
 		tainted += (reading.intruders & counted_intruders) != 0;

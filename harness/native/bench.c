@@ -7,7 +7,6 @@
 #include "lib/record.h"
 
 #define EMPTY_REPEATS 7
-#define WARM_UP_SEED  (~0ULL)
 
 struct process_bench {
 	struct bench shared;
@@ -103,6 +102,14 @@ static void measure_overhead(struct process_bench *bench)
 		count_at(bench, i)->overhead = median(seen[i], EMPTY_REPEATS, sorted);
 }
 
+static void run_uncounted(struct bench *shared, uint64_t seed, uint64_t iterations)
+{
+	uint64_t values[PMU_COUNTERS + 1];
+
+	kernel_ready(shared->measurement->request.kernel, &shared->workload, seed, iterations);
+	read_once(own(shared), false, values);
+}
+
 /* The seeds are those of a booted run, so that both do the very same work. */
 static void run_repeats(void *argument)
 {
@@ -113,11 +120,8 @@ static void run_repeats(void *argument)
 	struct count *count;
 
 	measure_overhead(bench);
-	for (unsigned i = 0; request->warm_ups != NO_WARM_UP && i < request->warm_ups; i++) {
-		kernel_ready(request->kernel, workload, WARM_UP_SEED - i,
-			     kernel_warm_up(request->kernel, workload));
-		read_once(bench, false, values);
-	}
+	bench_forget(&bench->shared, run_uncounted);
+	bench_warm_up(&bench->shared, run_uncounted);
 	for (unsigned repeat = 0; repeat < request->repeats; repeat++) {
 		kernel_ready(request->kernel, workload, repeat + 1, workload->iterations);
 		read_once(bench, false, values);

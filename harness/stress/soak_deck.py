@@ -32,7 +32,7 @@ OTHERS = {
 
 KERNELS = ["mix-blend", "mix-lock", "fp-x87", "fp-256-fma", "call-nested", "chase-l1", "store-l1",
            "split-load", "divide", "denormal", "self-modifying", "service", "icache-miss",
-           "dtlb-load-miss", "matmul-blocked"]
+           "dtlb-load-miss", "matmul-blocked", "branch-random", "jump-shuffled"]
 TEAM_KERNELS = ["true-sharing", "false-sharing", "padded-sharing", "read-sharing"]
 EVENTS = ["cycles", "branches", "branch-misses", "l1d-misses", "l2-misses", "uops-retired",
           "instructions:u", "instructions:k", "branches:u"]

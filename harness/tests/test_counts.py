@@ -12,6 +12,7 @@ JOB = (
     "run loop -e instructions:u,instructions:k -n 500 -r 3",
     "run loop -n 77 -e " + ",".join(["branches"] * 20),
     "run chase --size 1000G -e instructions",
+    *["run branch-random -n 100 -e branch-misses"] * 3,
 )
 GLOBAL_CONTROL = {
     "westmere": True, "skylake": True, "goldencove": True, "k10": False, "zen3": False,
@@ -68,3 +69,8 @@ def test_a_workload_that_does_not_fit_has_no_number(records):
     count = records.one("count", bench="chase")
     assert count["status"] == "no-memory"
     assert not {"raw", "net", "overhead"} & set(count)
+
+
+def test_a_measurement_does_not_learn_from_the_last(records):
+    misses = [count["net"] for count in records.select("count", bench="branch-random")]
+    assert len(misses) == 3 and min(misses) > 35

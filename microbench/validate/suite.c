@@ -15,6 +15,9 @@ static const struct {
 	[EFFORT_RECHECK] = { 4, MAX_SLOPE_REPEATS },
 };
 
+/* Seeds each kernel's inputs, so that a second validation does not replay those of the first. */
+static struct random seeds;
+
 static bool open_kernel(struct suite_kernel *member, struct runner *runner)
 {
 	struct workload workload;
@@ -27,6 +30,8 @@ static bool open_kernel(struct suite_kernel *member, struct runner *runner)
 	    kernel_unfit(member->kernel, &workload))
 		return false;
 	member->bench = bench_create(runner, &member->measurement, &workload, NULL);
+	if (member->bench)
+		member->bench->fresh.state = random_next(&seeds);
 	return member->bench != NULL;
 }
 
@@ -94,7 +99,7 @@ static void run_lengths(void *argument)
 	struct reading reading;
 
 	window_assemble(&bench->window, &bench->set.pass);
-	bench_warm_up(bench);
+	bench_warm_up(bench, bench_run_uncounted);
 	for (unsigned repeat = 0; repeat < runs->repeats; repeat++) {
 		for (unsigned longer = 0; longer < 2; longer++) {
 			/* New inputs each time, or the predictor would learn these short runs. */
