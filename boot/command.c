@@ -22,6 +22,13 @@ const struct command *command_find(struct text name, struct error *error)
 	return NULL;
 }
 
+void command_usage(const struct command *command, char usage[COMMAND_USAGE_BYTES])
+{
+	format(usage, COMMAND_USAGE_BYTES, "%s", command->usage);
+	if (command->reach != REACH_MACHINE)
+		format_append(usage, COMMAND_USAGE_BYTES, "%s" CPU_OPTION_USAGE, *usage ? " " : "");
+}
+
 bool command_execute(struct app *app, char *line, size_t length, struct error *error)
 {
 	struct args args;

@@ -32,5 +32,10 @@ const struct command *command_at(size_t index);
 /* NULL, with an error, if there is none of that name. */
 const struct command *command_find(struct text name, struct error *error);
 
+#define COMMAND_USAGE_BYTES 800
+
+/* All that may follow the name: its own usage, and --cpu if it takes that. */
+void command_usage(const struct command *command, char usage[COMMAND_USAGE_BYTES]);
+
 /* Runs one line, which it overwrites. A line without words does nothing. */
 bool command_execute(struct app *app, char *line, size_t length, struct error *error);

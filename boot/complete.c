@@ -1,6 +1,6 @@
 #include "boot/complete.h"
 
-#include "boot/dispatch.h"
+#include "boot/command.h"
 #include "events/generic.h"
 #include "events/names.h"
 #include "events/uncore.h"
@@ -45,10 +45,10 @@ static void offer_events(const struct app *app, struct completion *completion)
 static void offer_arguments(const struct app *app, const struct command *command,
 			    struct completion *completion)
 {
-	char usage[800];
+	char arguments[COMMAND_USAGE_BYTES], usage[sizeof(struct label) + sizeof(arguments)];
 
-	format(usage, sizeof(usage), "%s %s %s", command->name, command->usage,
-	       command->reach == REACH_MACHINE ? "" : CPU_OPTION_USAGE);
+	command_usage(command, arguments);
+	format(usage, sizeof(usage), "%s %s", command->name, arguments);
 
 	const bool after_option = text_glob(text_of("-*"), completion->previous);
 

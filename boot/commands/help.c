@@ -1,4 +1,4 @@
-#include "boot/dispatch.h"
+#include "boot/command.h"
 
 static void print_summaries(const struct output *output)
 {
@@ -19,11 +19,9 @@ static void print_summaries(const struct output *output)
 static void print_usage(const struct output *output, const struct command *command)
 {
 	struct label lead;
-	char usage[800];
+	char usage[COMMAND_USAGE_BYTES];
 
-	format(usage, sizeof(usage), "%s", command->usage);
-	if (command->reach != REACH_MACHINE)
-		format_append(usage, sizeof(usage), "%s" CPU_OPTION_USAGE, *usage ? " " : "");
+	command_usage(command, usage);
 	format(lead.text, sizeof(lead.text), "usage:   %s%s", command->name, *usage ? " " : "");
 	print_wrapped(output, "", command->summary);
 	print_wrapped(output, lead.text, usage);
