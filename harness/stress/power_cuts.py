@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 from harness import ROOT, Error, stick
 from harness.console import Console
@@ -18,6 +19,7 @@ from harness.results import Records
 
 CUTS = 100
 TIMEOUT = 900
+PROMPT = "pmuboot> "
 
 # With no PMU there is nothing to wait for, so the job does little but write.
 MACHINE = Machine("plain", cpu="Skylake-Client", memory=256)
@@ -50,33 +52,48 @@ def make_used_stick(image: Path, job: stick.Job) -> None:
     image.write_bytes(data[:used] + (STALE * (len(data) // len(STALE) + 1))[used:len(data)])
 
 
-def boot_and_cut(image: Path, cue: str, delay: float) -> str:
-    """Kill QEMU a little after the cue is on the console, and return all that got there."""
+class Moment(NamedTuple):
+    """When to cut: so many writes to the stick after a cue on the console."""
+
+    cue: str
+    writes: int = 0
+
+
+def choose_moment(rng: random.Random) -> Moment:
+    """Writes are counted, not seconds, so that a loaded machine cuts at much the same places."""
+    cue = rng.choice(["BdsDxe: loading", "pmuboot ", "skipped", "Validation of",
+                      *(f"> {line[:40]}" for line in dict.fromkeys(JOB))])
+    return Moment(cue, 0 if rng.random() < 0.1 else rng.randint(1, 30))
+
+
+def boot_and_cut(image: Path, moment: Moment) -> str:
+    """Kill QEMU at that moment or at the prompt, and return all that got to the console."""
     console = Console()
     command = ["setpriv", "--pdeathsig", "KILL", *MACHINE.command(image)]
     deadline = time.monotonic() + TIMEOUT
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           stderr=subprocess.DEVNULL) as machine:
         assert machine.stdout
+        output = machine.stdout.fileno()
+
+        def listen(seconds: float) -> None:
+            if machine.poll() is not None or time.monotonic() > deadline:
+                raise Error(f"the boot did not get to {moment}:\n{console.text}")
+            if select.select([output], [], [], seconds)[0]:
+                console.feed(os.read(output, 65536))
+
         try:
-            while cue.encode() not in console.raw:
-                left = max(deadline - time.monotonic(), 0)
-                ready = select.select([machine.stdout], [], [], left)[0]
-                if not ready or not (data := os.read(machine.stdout.fileno(), 65536)):
-                    raise Error(f"the boot did not get to '{cue}':\n{console.text}")
-                console.feed(data)
-            time.sleep(delay)
+            while moment.cue.encode() not in console.raw:
+                listen(1)
+            # Writes that come close together pass for one, which adds chance of its own.
+            for _ in range(moment.writes):
+                before = image.stat().st_mtime_ns
+                while image.stat().st_mtime_ns == before and PROMPT.encode() not in console.raw:
+                    listen(0.001)
         finally:
             machine.kill()
         console.feed(machine.stdout.read())
     return console.text
-
-
-def choose_moment(rng: random.Random) -> tuple[str, float]:
-    """The first cue comes before the image starts, and the second before its file is created."""
-    cues = ["BdsDxe: loading", "pmuboot ", "Validation of",
-            *(f"> {line[:40]}" for line in dict.fromkeys(JOB))]
-    return rng.choice(cues), rng.uniform(0, 0.15)
 
 
 def read_results(image: Path) -> dict[str, bytes]:
@@ -188,18 +205,14 @@ def campaign(image: Path, seed: int, cuts: int) -> Counter[str]:
     totals: Counter[str] = Counter()
     files: dict[str, bytes] = {}
     make_used_stick(image, JOB)
-    for number, (cue, delay) in enumerate(
-            [*(choose_moment(rng) for _ in range(cuts)), ("pmuboot> ", 0)], 1):
-        console = boot_and_cut(image, cue, delay)
+    moments = [*(choose_moment(rng) for _ in range(cuts)), Moment(PROMPT)]
+    for number, moment in enumerate(moments, 1):
+        console = boot_and_cut(image, moment)
         try:
             files = check_boot(image, console, files, totals)
         except Error as error:
-            raise Error(f"boot {number}, cut {delay:.3f} s after '{cue}': {error}\n"
-                        f"{console[-1000:]}") from None
-        if number <= cuts:
-            phase = ("after the job" if "Results are in" in console else
-                     "while writing" if "pmuboot " in console else "before the banner")
-            totals[f"cuts {phase}"] += 1
+            raise Error(f"boot {number}, cut at {moment}: {error}\n{console[-1000:]}") from None
+        totals["cuts on a write" if moment.writes else "cuts on a cue alone"] += number <= cuts
     totals["validations finished"] = check_verdicts(files)
     return totals
 
