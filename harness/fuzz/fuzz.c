@@ -18,6 +18,22 @@ struct textfile fuzz_copy(struct text input)
 	return copy;
 }
 
+/* Without these there would be no uncore and no hybrid part. */
+static void describe_part(struct cpu_info *cpu, size_t variant)
+{
+	cpu->l3.bytes = MIB;
+	cpu->model = cpu->uarch == UARCH_NEHALEM ? 0x1a : 0x5e;
+	if (cpu_like_amd(cpu))
+		cpu->pmu_leaves.amd.ebx = UNCORE_COUNTERS << 10;
+	if (cpu_is(cpu, UARCH(GOLDEN_COVE) | UARCH(GRACEMONT)) && variant % 2) {
+		const bool small = cpu->uarch == UARCH_GRACEMONT;
+
+		cpu->model = 0x97;
+		cpu->core_type = small ? CORE_EFFICIENCY : CORE_PERFORMANCE;
+		cpu->native_model = small ? 0x20000001 : 0x40000001;
+	}
+}
+
 void fuzz_on_cores(struct text input, void (*check)(const struct event_target *, struct text))
 {
 	const enum uarch designs[] = { UARCH_SKYLAKE, UARCH_ZEN3, input.length % UARCH_COUNT };
@@ -25,6 +41,7 @@ void fuzz_on_cores(struct text input, void (*check)(const struct event_target *,
 	for (size_t i = 0; i < ARRAY_SIZE(designs); i++) {
 		const struct event_target target = target_of(designs[i]);
 
+		describe_part(cpu_of(&target), input.length / UARCH_COUNT);
 		check(&target, input);
 	}
 }

@@ -10,7 +10,6 @@ static void check(const struct event_target *target, struct text input)
 	struct map_choice choice;
 	struct error error;
 
-	cpu_of(target)->model = 0x5e;
 	if (!mapfile_choose(input, target->cpu, &choice, &error)) {
 		assert_non_null(strstr(error.message, "line "));
 		return;
