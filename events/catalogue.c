@@ -1,5 +1,7 @@
 #include "events/catalogue.h"
 
+#include <string.h>
+
 #include "events/catalogue_data.h"
 
 const struct event_source catalogue_source = { "libpfm4", catalogue_version };
@@ -164,6 +166,10 @@ static bool find_in(struct view view, struct text name, struct definition *defin
 bool catalogue_find(const struct cpu_info *cpu, struct text name, struct definition *definition)
 {
 	if (!name.length || name.at[name.length - 1] == '.' || name.at[name.length - 1] == ':')
+		return false;
+
+	/* It still has a modifier on its end, and would be sought in vain through both tables. */
+	if (memchr(name.at, '=', name.length))
 		return false;
 	return find_in(view_of(cpu, false), name, definition) ||
 	       find_in(view_of(cpu, true), name, definition);

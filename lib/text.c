@@ -87,17 +87,25 @@ bool text_number(struct text text, uint64_t *value)
 	return text_digits(text, base, value);
 }
 
+static bool stands_for(char pattern, char c)
+{
+	return pattern == '?' || same_letter(pattern, c);
+}
+
 /* Only the latest star is ever retried, which bounds the work by the product of the lengths. */
 bool text_glob(struct text pattern, struct text text)
 {
 	size_t p = 0, t = 0, after_star = 0, retry = 0;
 
+	/* Event names share long starts, and mostly differ at the end. */
+	if (pattern.length && text.length && pattern.at[pattern.length - 1] != '*' &&
+	    !stands_for(pattern.at[pattern.length - 1], text.at[text.length - 1]))
+		return false;
 	while (t < text.length) {
 		if (p < pattern.length && pattern.at[p] == '*') {
 			after_star = ++p;
 			retry = t;
-		} else if (p < pattern.length &&
-			   (pattern.at[p] == '?' || same_letter(pattern.at[p], text.at[t]))) {
+		} else if (p < pattern.length && stands_for(pattern.at[p], text.at[t])) {
 			p++, t++;
 		} else if (after_star) {
 			p = after_star;

@@ -68,7 +68,7 @@ bool bench_run_passes(struct bench *bench);
 /* Turns a refusal, or a fault unless it has @finished, into the statuses of the counts. */
 void bench_conclude(const struct bench *bench, bool finished);
 
-/* From team.c. Waits for the rest of the team, if any, and returns the union of all their @news. */
+/* From team.c. Waits for the rest of the team, and returns the union of all their @news. */
 unsigned team_meet(struct bench *bench, unsigned news);
 
 /* From reading.c. Calls @function with the core taken and the bench's set open. False on a fault.

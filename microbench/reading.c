@@ -40,11 +40,13 @@ void bench_run_window(struct bench *bench, struct window *window, uint64_t seed,
 		      uint64_t iterations, struct reading *reading)
 {
 	kernel_ready(bench->measurement->request.kernel, &bench->workload, seed, iterations);
-	team_meet(bench, 0);
+	if (bench->team)
+		team_meet(bench, 0);
 	bench_read(bench, window, reading);
 
 	/* If one member has to take the run again, all do. */
-	reading->intruders = team_meet(bench, reading->intruders);
+	if (bench->team)
+		reading->intruders = team_meet(bench, reading->intruders);
 }
 
 void bench_run_uncounted(struct bench *bench, uint64_t seed, uint64_t iterations)

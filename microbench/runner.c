@@ -40,8 +40,11 @@ bool runner_take_over(struct runner *runner, struct error *error)
 }
 
 /* What the runner needs beside the buffer: its alignment, page tables and code. */
-static size_t workload_room(const struct memory *memory)
+static size_t workload_room(const struct memory *memory, const struct kernel *kernel)
 {
+	/* The firmware is slow to list its memory, and most kernels need none. */
+	if (!kernel->size && !kernel->unfit && !kernel->generate)
+		return 0;
 	return memory->largest_free() / 4 * 3;
 }
 
@@ -52,7 +55,7 @@ bool request_settle(const struct runner *runner, struct request *request, struct
 		.cpu = &runner->cpu,
 		.iterations = request->iterations,
 		.parameter = request->parameter,
-		.room = workload_room(runner->memory),
+		.room = workload_room(runner->memory, request->kernel),
 		.size = request->size,
 		.members = 1,
 	};

@@ -49,10 +49,6 @@ static void give_up(struct bench *bench)
 unsigned team_meet(struct bench *bench, unsigned news)
 {
 	struct team *team = bench->team;
-
-	if (!team)
-		return news;
-
 	const unsigned round = __atomic_load_n(&team->round, __ATOMIC_ACQUIRE);
 	const uint64_t since = tsc_read();
 
