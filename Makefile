@@ -58,7 +58,7 @@ TEST_FOLDER = $(if $(filter harness/%,$(TESTS)),,harness/tests)
 # A file's tests share boots, so two workers in one file would mostly wait for each other.
 test: export CORPUS := $(abspath $(CORPUS))
 test: export CMOCKA_PROGRAMS = $(UNIT_TESTS) $(MODEL_TESTS) $(FUZZ_REPLAYS)
-test: $(EFI) $(MODEL) $(UNIT_TESTS) $(MODEL_TESTS) $(FUZZ_REPLAYS)
+test: $(EFI) $(MODEL) $(PROFILER) $(UNIT_TESTS) $(MODEL_TESTS) $(FUZZ_REPLAYS)
 	$(Q)$(PYTHON) -m pytest --numprocesses=$(WORKERS) --dist=loadfile $(TESTS) $(TEST_FOLDER)
 
 witness: $(EFI) $(MODEL) $(WITNESS_INIT)

@@ -14,8 +14,8 @@ KERNELS = "Kernels"
 PREPARATION = "Preparing their buffers"
 REST = "All other work"
 
-# Only the writing. To format what is written is other work.
-WRITERS = ("console_write", "results_write", "file_write", "file_flush")
+# With the formatting of what they write.
+WRITERS = ("print", "verdict_print", "verdict_record", "results_write", "file_write", "file_flush")
 
 
 def kind_of(stack: profiler.Stack) -> str | None:
