@@ -61,22 +61,6 @@ void event_set_close(struct event_set *set)
 	set->pmu->running = NULL;
 }
 
-/* As pmu_read() of each, with one look at the status for all. */
-static void read_counters(const struct event_set *set, struct set_reading *reading)
-{
-	const uint64_t lapped = pmu_could_hide_wrap(set->pmu, reading->ticks)
-					? set->pass.counting
-					: pmu_overflowed(set->pmu, &set->pass);
-
-	for (size_t i = 0; i < set->event_count; i++) {
-		const unsigned counter = set->placements[i].counter;
-
-		reading->statuses[i] = pmu_peek(set->pmu, &set->pass, counter, &reading->values[i]);
-		if (reading->statuses[i] == STATUS_OK && lapped & BIT(counter))
-			reading->statuses[i] = STATUS_OVERFLOW;
-	}
-}
-
 static void read_sampler(struct event_set *set, struct set_reading *reading)
 {
 	sampler_settle(&set->sampler);
@@ -103,7 +87,8 @@ void event_set_count(struct event_set *set, struct window *window, struct regist
 	if (set->sampling)
 		read_sampler(set, reading);
 	else
-		read_counters(set, reading);
+		pmu_read_all(set->pmu, &set->pass, set->placements, set->event_count,
+			     reading->ticks, reading->values, reading->statuses);
 }
 
 struct sample_tally event_set_tally(const struct event_set *set, size_t member)

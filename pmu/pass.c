@@ -71,8 +71,11 @@ void pmu_program(struct pmu *pmu, struct pmu_pass *pass)
 	pass->found_status = global_status(caps, pass->ours);
 
 	/* Saved before the selects, so restored after them: Merge cuts a written count short. */
-	for_each_bit(counter, pass->ours)
-		msr_save(&pass->log, counter_msr(caps, counter));
+	for_each_bit(counter, pass->ours) {
+		pass->slots[counter].msr = counter_msr(caps, counter);
+		pass->slots[counter].mask = counter_mask(caps, counter);
+		msr_save(&pass->log, pass->slots[counter].msr);
+	}
 	if (pmu->driver->prepare)
 		pmu->driver->prepare(pmu, pass);
 	for_each_bit(counter, pass->counters & pass->ours)
@@ -91,8 +94,11 @@ void pmu_reset(const struct pmu *pmu, const struct pmu_pass *pass)
 	if (pass->frozen_in_smm)
 		pmu_switch(&pass->stop);
 	pmu->driver->clear_status(&pmu->caps, pass);
-	for_each_bit(counter, pass->ours)
-		pmu_preload(pmu, counter, pass->slots[counter].preload);
+	for_each_bit(counter, pass->ours) {
+		const struct pmu_slot *slot = &pass->slots[counter];
+
+		msr_write(slot->msr, -slot->preload & slot->mask);
+	}
 }
 
 void pmu_preload(const struct pmu *pmu, unsigned counter, uint64_t period)
@@ -122,21 +128,28 @@ void pmu_switch(const struct pmu_writes *writes)
 		msr_write(writes->writes[i].address, writes->writes[i].value);
 }
 
-enum status pmu_peek(const struct pmu *pmu, const struct pmu_pass *pass, unsigned counter,
-		     uint64_t *value)
+static inline enum status peek(const struct pmu *pmu, const struct pmu_pass *pass, unsigned counter,
+			       uint64_t *value)
 {
-	const struct event *event = pass->slots[counter].event;
+	const struct pmu_slot *slot = &pass->slots[counter];
 
 	if (!(pass->counting & BIT(counter)))
-		return pmu->busy & counters_of(event, counter) ? STATUS_BUSY : STATUS_UNSUPPORTED;
+		return pmu->busy & counters_of(slot->event, counter) ? STATUS_BUSY
+								     : STATUS_UNSUPPORTED;
 	if (!pmc_read(counter_pmc(counter), value))
 		return STATUS_BAD_COUNTER;
-	if (!event->merged)
-		*value &= counter_mask(&pmu->caps, counter);
+	if (!slot->event->merged)
+		*value &= slot->mask;
 	return STATUS_OK;
 }
 
-uint64_t pmu_overflowed(const struct pmu *pmu, const struct pmu_pass *pass)
+enum status pmu_peek(const struct pmu *pmu, const struct pmu_pass *pass, unsigned counter,
+		     uint64_t *value)
+{
+	return peek(pmu, pass, counter, value);
+}
+
+static uint64_t overflowed(const struct pmu *pmu, const struct pmu_pass *pass)
 {
 	return pass->counting ? global_status(&pmu->caps, pass->counting) : 0;
 }
@@ -144,9 +157,25 @@ uint64_t pmu_overflowed(const struct pmu *pmu, const struct pmu_pass *pass)
 enum status pmu_read(const struct pmu *pmu, const struct pmu_pass *pass, unsigned counter,
 		     uint64_t *value)
 {
-	if (pmu_overflowed(pmu, pass) & BIT(counter))
+	if (overflowed(pmu, pass) & BIT(counter))
 		return STATUS_OVERFLOW;
-	return pmu_peek(pmu, pass, counter, value);
+	return peek(pmu, pass, counter, value);
+}
+
+void pmu_read_all(const struct pmu *pmu, const struct pmu_pass *pass,
+		  const struct placement *placements, size_t count, uint64_t ticks,
+		  uint64_t *values, enum status *statuses)
+{
+	const uint64_t lapped =
+		pmu_could_hide_wrap(pmu, ticks) ? pass->counting : overflowed(pmu, pass);
+
+	for (size_t i = 0; i < count; i++) {
+		const unsigned counter = placements[i].counter;
+		const enum status status = peek(pmu, pass, counter, &values[i]);
+
+		statuses[i] =
+			status == STATUS_OK && lapped & BIT(counter) ? STATUS_OVERFLOW : status;
+	}
 }
 
 bool pmu_could_hide_wrap(const struct pmu *pmu, uint64_t ticks)

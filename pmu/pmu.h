@@ -49,6 +49,8 @@ struct pmu_pass {
 		unsigned encoding;
 		bool interrupts;  /* on overflow */
 		uint64_t preload; /* pmu_reset() leaves it this far below zero */
+		uint32_t msr;	  /* pmu_program() looks up the counter's address */
+		uint64_t mask;	  /* and its width, which every run needs */
 	} slots[PMU_COUNTERS];
 
 	/* From pmu_program() to pmu_release(). */
@@ -102,12 +104,14 @@ void pmu_switch(const struct pmu_writes *writes);
 enum status pmu_peek(const struct pmu *pmu, const struct pmu_pass *pass, unsigned counter,
 		     uint64_t *value);
 
-/* The pass's counters that have wrapped since pmu_reset(), as far as a status register shows. */
-uint64_t pmu_overflowed(const struct pmu *pmu, const struct pmu_pass *pass);
-
 /* The count of one of the pass's counters since pmu_reset(). */
 enum status pmu_read(const struct pmu *pmu, const struct pmu_pass *pass, unsigned counter,
 		     uint64_t *value);
+
+/* The same for @count events of a run that took @ticks, with one look at the status for all. */
+void pmu_read_all(const struct pmu *pmu, const struct pmu_pass *pass,
+		  const struct placement *placements, size_t count, uint64_t ticks,
+		  uint64_t *values, enum status *statuses);
 
 /*
  * What a running counter has gained since it held @last, @ticks of the TSC ago; updates @last.

@@ -90,10 +90,12 @@ static uint64_t half_set_word(struct random *random)
 	unsigned surplus = (flip ? WORD_BITS - ones : ones) - WORD_BITS / 2;
 
 	for (word ^= flip; surplus;) {
-		const uint64_t bit = word & BIT(random_below(random, WORD_BITS));
+		uint64_t places = random_next(random); /* ten, of six bits each */
 
-		word ^= bit;
-		surplus -= bit != 0;
+		for (unsigned i = 0; i < 10 && surplus; i++, places /= WORD_BITS) {
+			surplus -= word >> places % WORD_BITS & 1;
+			word &= ~BIT(places % WORD_BITS);
+		}
 	}
 	return word ^ flip;
 }

@@ -1,4 +1,6 @@
 /* Whether an event repeats exactly, and whether it counts work on the wrong path. */
+#include <string.h>
+
 #include "microbench/validate/inquiry.h"
 
 /* Over a predictable twin: more than the first part is wrong-path work, the second is noise. */
@@ -37,7 +39,7 @@ static void find_repeats(const struct suite *suite, const struct subject *subjec
 static bool find_kernel(const struct suite *suite, const char *name, size_t *kernel)
 {
 	for (*kernel = 0; name && *kernel < suite->count; ++*kernel)
-		if (text_is(text_of(name), suite->kernels[*kernel].kernel->name))
+		if (!strcmp(name, suite->kernels[*kernel].kernel->name))
 			return true;
 	return false;
 }

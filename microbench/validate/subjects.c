@@ -160,11 +160,11 @@ static void add_check(struct inquiry *inquiry, const struct rule *rule, struct s
 	inquiry->out_of_memory |= !check;
 	if (!check)
 		return;
-	for (size_t k = 0; k < inquiry->suite.count; k++)
-		bound.covers[k] =
-			last && last->rule == rule
-				? last->covers[k]
-				: rule_covers(rule, inquiry->suite.kernels[k].kernel->name);
+	if (last && last->rule == rule)
+		memcpy(bound.covers, last->covers, sizeof(bound.covers));
+	else
+		for (size_t k = 0; k < inquiry->suite.count; k++)
+			bound.covers[k] = rule_covers(rule, inquiry->suite.kernels[k].kernel->name);
 	*(inquiry->checks = check) = bound;
 	for (unsigned i = 0; i < rule->term_count; i++) {
 		if (!check->subjects[i])

@@ -80,13 +80,22 @@ struct runs {
 	struct slope *slopes;
 };
 
+/* Keeps each length's values in order. */
 static void keep(struct runs *runs, unsigned longer, unsigned repeat, const struct reading *reading)
 {
-	for (size_t i = 0; i < runs->bench->set.event_count; i++) {
-		runs->values[i][longer][repeat] = reading->set.values[i];
+	const size_t count = runs->bench->set.event_count;
+	const bool disturbed = reading->note == REPEAT_DISTURBED;
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t *values = runs->values[i][longer];
+		unsigned at = repeat;
+
+		for (; at && values[at - 1] > reading->set.values[i]; at--)
+			values[at] = values[at - 1];
+		values[at] = reading->set.values[i];
 		if (reading->set.statuses[i] != STATUS_OK)
 			runs->slopes[i].status = reading->set.statuses[i];
-		else if (reading->note == REPEAT_DISTURBED)
+		else if (disturbed)
 			runs->slopes[i].status = STATUS_DISTURBED;
 	}
 }
@@ -117,12 +126,10 @@ static double rise(const struct runs *runs, uint64_t from, uint64_t to)
 
 static void find_slope(struct runs *runs, size_t event)
 {
-	uint64_t *shorter = runs->values[event][0], *longer = runs->values[event][1];
+	const uint64_t *shorter = runs->values[event][0], *longer = runs->values[event][1];
 	const unsigned middle = runs->repeats / 2, last = runs->repeats - 1;
 	struct slope *slope = &runs->slopes[event];
 
-	sort_values(shorter, runs->repeats);
-	sort_values(longer, runs->repeats);
 	slope->typical = rise(runs, shorter[middle], longer[middle]);
 	slope->low = rise(runs, shorter[last], longer[0]);
 	slope->high = rise(runs, shorter[0], longer[last]);
