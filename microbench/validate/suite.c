@@ -6,6 +6,9 @@
 /* A kernel whose iteration is longer than this is a demo's workload, and too slow for a survey. */
 #define LONGEST_ITERATION 1000
 
+/* Code that rewrites itself empties the pipeline in every iteration: slow, and plain to see. */
+#define LONGEST_REWRITING 6000
+
 #define MAX_SLOPE_REPEATS 5
 
 static const struct {
@@ -35,6 +38,11 @@ static bool open_kernel(struct suite_kernel *member, struct runner *runner)
 	return member->bench != NULL;
 }
 
+static uint64_t length_for(const struct kernel *kernel, uint64_t wanted)
+{
+	return kernel->flags & KERNEL_WRITES_CODE ? MIN(wanted, LONGEST_REWRITING) : wanted;
+}
+
 void suite_open(struct suite *suite, struct runner *runner, uint64_t instructions)
 {
 	const struct kernel *kernel;
@@ -53,7 +61,8 @@ void suite_open(struct suite *suite, struct runner *runner, uint64_t instruction
 			continue;
 		}
 		member->kernel = kernel;
-		member->iterations = round_up(divide_up(instructions, each), ITERATION_STEP);
+		member->iterations =
+			round_up(divide_up(length_for(kernel, instructions), each), ITERATION_STEP);
 		if (open_kernel(member, runner))
 			suite->count++;
 		else
