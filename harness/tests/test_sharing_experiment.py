@@ -4,7 +4,7 @@ import pytest
 
 BAD_LINES = {
     "demo sharing -n 1": "-n",
-    "demo sharing --partner nobody": "not 'nobody'",
+    "demo sharing --partner nobody": "--partner nobody: expected sibling",
     "demo sharing --size 1": "--size",
     "demo sharing -n 16384": "no memory",
 }
