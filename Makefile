@@ -12,7 +12,7 @@
 # make mutants      count the wrong event definitions that validate catches; MUTANTS='--help'
 # make stress       run the long campaigns; CAMPAIGNS='NAME...' picks some, SEED=N varies them
 # make fuzz         run each parser under libFuzzer for SECONDS=60
-# make bench        print the performance figures; SECTIONS='NAME...' picks some
+# make bench        print the performance figures; SECTIONS='NAME...' picks some, two need CORPUS=DIR
 #
 # make job-check    the commands as a Linux program, with which `scripts/pmuboot image` checks a job
 # make native       the kernels as a Linux program, for `scripts/pmuboot native`
