@@ -5,7 +5,7 @@
 #include "microbench/runner.h"
 #include "microbench/validate/rules.h"
 
-#define DEFAULT_VALIDATION_LENGTH 18000
+#define DEFAULT_VALIDATION_LENGTH 17000
 
 /* The gravest first. */
 enum verdict_kind {

@@ -7,7 +7,7 @@
 #define LONGEST_ITERATION 1000
 
 /* Code that rewrites itself empties the pipeline in every iteration: slow, and plain to see. */
-#define LONGEST_REWRITING 6000
+#define LONGEST_REWRITING 2000
 
 #define MAX_SLOPE_REPEATS 5
 
