@@ -179,6 +179,11 @@ def test_perf_layout(call):
         "<not supported>,,cycles,0.00%,0,100.00,,", "7,,cycles,25,100.00,,"]
 
 
+def test_perf_layout_has_no_time_if_the_frequency_is_absurd(call):
+    results = text(RUN, {**CPU, "tsc_hz": 10**400}, count(7), tsc(100), END)
+    assert call(export, [results], "--format", "perf")[1].endswith("\n7,,cycles,,100.00,,\n")
+
+
 def test_exit_statuses_of_the_command(pmuboot, tmp_path):
     a, b = tmp_path / "a", tmp_path / "b"
     a.write_text(whole(count(1, 1)))

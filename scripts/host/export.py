@@ -13,7 +13,8 @@ from pathlib import Path
 from harness import Error
 from harness.results import Record, Records
 from scripts.host import Status, printable
-from scripts.host.runs import Run, describe_settings, net_values, read, refuse_to_overwrite
+from scripts.host.runs import (
+    Run, describe_settings, is_number, net_values, read, refuse_to_overwrite)
 
 # These columns come first and are always there, so that a script can rely on them.
 _SETTING = ("cpu", "iterations", "size", "status")
@@ -130,7 +131,7 @@ def _measurements(records: Records) -> Iterator[tuple[list[Record], Record]]:
 
 def _nanoseconds(each: Run, tsc: Record) -> str:
     hertz = next((cpu.get("tsc_hz") for cpu in each.records.select("cpu")), None)
-    if tsc.get("status") != "ok" or not isinstance(hertz, int) or hertz <= 0:
+    if tsc.get("status") != "ok" or not is_number(hertz) or hertz < 1:
         return ""
     return str(round(max(tsc["net"], 0) * 1e9 / hertz))
 

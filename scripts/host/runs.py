@@ -3,6 +3,7 @@
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeGuard
 
 from harness import Error
 from harness.results import Record, Records, format_fault, scan
@@ -94,7 +95,7 @@ def _fault(record: Record, first: bool) -> str | None:
 def _has_numbers(record: Record) -> bool:
     if record["type"] == "metric":
         terms = record.get("terms")
-        return (_is_number(record.get("value")) and isinstance(terms, list) and bool(terms)
+        return (is_number(record.get("value")) and isinstance(terms, list) and bool(terms)
                 and all(_is_reading(term, "weight", "divisor_weight") for term in terms))
     return record["type"] not in ("count", "tsc") or _is_reading(record)
 
@@ -103,9 +104,10 @@ def _is_reading(reading: object, *more: str) -> bool:
     if not isinstance(reading, dict):
         return False
     raw, named = reading.get("raw"), [reading.get(name) for name in ("overhead", "net", *more)]
-    return (isinstance(raw, list) and all(map(_is_number, raw + named))
+    return (isinstance(raw, list) and all(map(is_number, raw + named))
             and isinstance(reading.get("disturbed", []), list) and bool(net_values(reading)))
 
 
-def _is_number(value: object) -> bool:
+def is_number(value: object) -> TypeGuard[float]:
+    """And small enough that arithmetic on it cannot overflow."""
     return isinstance(value, (int, float)) and -1e30 < value < 1e30

@@ -1,0 +1,72 @@
+"""No command that reads results ends in a traceback, whatever one field of a record holds."""
+
+import json
+import sys
+from random import Random
+
+import pytest
+
+from scripts.host import Status
+from scripts.host.main import main
+
+JOB = ("demo sweep branch threshold profile trace", "latency -n 20 -r 1",
+       "run loop -e IPC,cycles -n 100", "validate --length 100 BR_INST_RETIRED.*")
+
+GONE = object()
+# As JSON text: Python cannot write some of them.
+ODD = [GONE, "null", "true", "0", "-1", "0.5", "1e-320", "1e999", "9" * 400, '""', '"ok"',
+       r'"\ud800\u0000"', "[]", "[[]]", '["x"]', "{}", '{"a":' * 900 + "1" + "}" * 900]
+HOLE = "the damage goes here"
+
+COMMANDS = ["compare good.jsonl bad.jsonl --all --tsc --junit out.xml",
+            "compare bad.jsonl bad.jsonl --all --tsc",
+            "export bad.jsonl --type {type} -o out.csv",
+            "export bad.jsonl --format perf -o out.csv",
+            "report bad.jsonl -o out.html",
+            "collect bad.jsonl -o collected"]
+
+
+def fields(value, path=()):
+    """The path to each field. A list's first element stands for the rest."""
+    parts = {0: value[0]} if isinstance(value, list) and value else value
+    for key, part in parts.items() if isinstance(parts, dict) else ():
+        yield (*path, key)
+        yield from fields(part, (*path, key))
+
+
+def damage(record, path, odd):
+    copy = holder = json.loads(json.dumps(record))
+    for key in path[:-1]:
+        holder = holder[key]
+    if odd is GONE:
+        del holder[path[-1]]
+        return json.dumps(copy)
+    holder[path[-1]] = HOLE
+    return json.dumps(copy).replace(json.dumps(HOLE), odd)
+
+
+def cases(records):
+    """Each field of each type of record, with each odd value. A demo has a plot of its own."""
+    places = {(record["type"], record.get("demo"), path): index
+              for index, record in enumerate(records) for path in fields(record)}
+    return [(index, path, odd) for (*_, path), index in places.items() for odd in ODD]
+
+
+def write_files(folder, records, index, path, odd):
+    """The record, between what opens and ends the file, and a measurement to compare."""
+    timed = max(i for i, record in enumerate(records) if record["type"] == "tsc")
+    kept = sorted({0, 1, timed - 1, timed, index, len(records) - 1})
+    good = {i: json.dumps(records[i]) for i in kept}
+    for name, lines in ("good", good), ("bad", {**good, index: damage(records[index], path, odd)}):
+        (folder / f"{name}.jsonl").write_text("".join(line + "\n" for line in lines.values()))
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_damaged_field_gives_output_or_an_error(command, boot, tmp_path, monkeypatch, capsys):
+    records = boot(*JOB, smp=3).records
+    monkeypatch.chdir(tmp_path)
+    for index, path, odd in Random(1).sample(cases(records), 40):
+        write_files(tmp_path, records, index, path, odd)
+        monkeypatch.setattr(sys, "argv", ["pmuboot", *command.format(**records[index]).split()])
+        if main() == Status.BAD_INPUT:
+            assert "pmuboot: " in capsys.readouterr().err
