@@ -3,8 +3,7 @@
 #include "harness/unit/garbled_cpuid.h"
 
 #include "harness/unit/fake_cpu.h"
-
-#define PICK(array) ((array)[random_below(noise, ARRAY_SIZE(array))])
+#include "harness/unit/trial.h"
 
 #define EXTENDED 0x80000000U
 
@@ -20,19 +19,13 @@ static const uint32_t describing[] = {
 	0x80000019, 0x8000001b, 0x8000001d, 0x8000001e, 0x80000026,
 };
 
-static struct random *noise;
 static unsigned calls;
-
-static bool one_in(unsigned count)
-{
-	return !random_below(noise, count);
-}
 
 /* Evenly spread bits would seldom give a zero, a small count or a full mask. */
 static uint32_t random_word(void)
 {
 	static const uint32_t masks[] = { 0, 0xf, 0xff, 0xffff, ~0U, ~0U, ~0U };
-	const uint32_t word = random_next(noise);
+	const uint32_t word = random_next(&trial.noise);
 
 	return one_in(8) ? ~0U : word & PICK(masks);
 }
@@ -56,7 +49,7 @@ static uint32_t random_signature(bool amd)
 
 	if (one_in(16))
 		return random_word();
-	return (family - base) << 20 | base << 8 | (random_next(noise) & 0xf00ff);
+	return (family - base) << 20 | base << 8 | (random_next(&trial.noise) & 0xf00ff);
 }
 
 /* Only the deciding leaves answer the same twice. A leaf beyond the maximum answers too. */
@@ -70,16 +63,14 @@ static void answer_at_random(uint32_t leaf, uint32_t subleaf, struct cpuid_regs 
 }
 
 /* Most get a known vendor and a possible width, or detection would end at once. */
-void garble_from_nothing(struct random *random)
+void garble_from_nothing(void)
 {
 	static const char *const vendors[] = {
 		"AuthenticAMD", "HygonGenuine", "GenuineIntel", "GenuineIntel",
 		"GenuineIntel", "CentaurHauls", "  Shanghai  ",
 	};
 
-	noise = random;
-
-	const size_t vendor = random_below(noise, ARRAY_SIZE(vendors));
+	const size_t vendor = random_below(&trial.noise, ARRAY_SIZE(vendors));
 
 	fake_cpu_blank(vendors[vendor], 0, 0, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(deciding); i++) {
@@ -91,9 +82,9 @@ void garble_from_nothing(struct random *random)
 	}
 	fake_leaf(1, 0)->eax = random_signature(vendor < 2);
 	if (!one_in(4)) {
-		const unsigned width = 32 + random_below(noise, 33);
+		const unsigned width = 32 + random_below(&trial.noise, 33);
 
-		fake_leaf(0xa, 0)->eax = (random_next(noise) & 0xff003f07) | width << 16;
+		fake_leaf(0xa, 0)->eax = (random_next(&trial.noise) & 0xff003f07) | width << 16;
 	}
 	fake_hooks.cpuid_read = answer_at_random;
 	calls = 0;
@@ -110,11 +101,11 @@ static void answer_from_dump(uint32_t leaf, uint32_t subleaf, struct cpuid_regs 
 static void damage_once(void)
 {
 	const uint32_t leaf = one_in(2) ? PICK(deciding) : PICK(describing);
-	struct cpuid_regs *regs = fake_leaf(leaf, one_in(2) ? 0 : random_below(noise, 4));
+	struct cpuid_regs *regs = fake_leaf(leaf, one_in(2) ? 0 : random_below(&trial.noise, 4));
 	uint32_t *const words[] = { &regs->eax, &regs->ebx, &regs->ecx, &regs->edx };
 	uint32_t *const word = PICK(words);
 
-	switch (random_below(noise, 12)) {
+	switch (random_below(&trial.noise, 12)) {
 	case 0:
 		*regs = (struct cpuid_regs){ 0 };
 		break;
@@ -126,24 +117,23 @@ static void damage_once(void)
 		fake_leaf(1, 0)->eax = random_signature(bits(fake_leaf(1, 0)->eax, 11, 8) == 0xf);
 		break;
 	case 3: /* fewer leaves */
-		fake_leaf(leaf & EXTENDED, 0)->eax = (leaf & EXTENDED) + random_below(noise, 0x24);
+		fake_leaf(leaf & EXTENDED, 0)->eax =
+			(leaf & EXTENDED) + random_below(&trial.noise, 0x24);
 		break;
 	case 4:
 	case 5:
 		*word = random_word();
 		break;
 	default:
-		*word ^= BIT(random_below(noise, 32));
+		*word ^= BIT(random_below(&trial.noise, 32));
 	}
 }
 
-void garble_dump(struct random *random, const char *path)
+void garble_dump(const char *path)
 {
-	noise = random;
-
 	/* A hybrid part's dump has up to three CPUs. */
-	assert_true(fake_cpu_load(path, random_below(noise, 3)) || fake_cpu_load(path, 0));
-	for (uint64_t left = 1 + random_below(noise, 10); left; left--)
+	assert_true(fake_cpu_load(path, random_below(&trial.noise, 3)) || fake_cpu_load(path, 0));
+	for (uint64_t left = 1 + random_below(&trial.noise, 10); left; left--)
 		damage_once();
 	fake_hooks.cpuid_read = answer_from_dump;
 	calls = 0;

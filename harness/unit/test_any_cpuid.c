@@ -11,10 +11,11 @@
 
 #include "events/syntax.h"
 #include "harness/host/host.h"
-#include "harness/unit/documented_msrs.h"
 #include "harness/unit/fake_cpu.h"
 #include "harness/unit/fake_nmi.h"
 #include "harness/unit/garbled_cpuid.h"
+#include "harness/unit/garbled_msrs.h"
+#include "harness/unit/trial.h"
 #include "lib/x86/prefetch.h"
 #include "pmu/driver.h"
 #include "pmu/event_set.h"
@@ -22,17 +23,13 @@
 #include "pmu/uncore.h"
 #include "pmu/watchdog.h"
 
-#define PICK(array) ((array)[random_below(&noise, ARRAY_SIZE(array))])
-
-/* For one set. A loop that does not end meets one of them, or the test's time limit. */
+/* For one set. A loop that does not end meets this, the limit on MSRs, or the test's time limit. */
 #define MOST_CPUID_CALLS 512
-#define MOST_ACCESSES	 100000
 
 #define EVENTS	12
 #define RECORDS 8
 
-static uint64_t seed = 1, sets = 3000, set_number;
-static struct random noise;
+static uint64_t seed = 1, sets = 3000;
 
 static struct cpu_info cpu;
 static struct pmu pmu;
@@ -43,163 +40,6 @@ static struct {
 	uint64_t counts, sampled, precise[PMU_AMD + 1], uncore, prefetch, accesses;
 	unsigned most_cpuid_calls;
 } totals;
-
-/* The registers that have been touched. Each comes into being then. */
-static struct {
-	struct documented documented;
-	bool sick; /* registers start with garbage, and some fault or drop writes */
-	unsigned accesses;
-	size_t count;
-	struct reg {
-		uint32_t address;
-		enum msr_access access;
-		enum { SOUND, FAULTS, DROPS_WRITES } health;
-		uint64_t found, value;
-	} regs[256];
-} machine;
-
-#define require(condition, format, ...) \
-	((condition) ? (void)0          \
-		     : fail_msg("seed %lu, set %lu: " format, seed, set_number, ##__VA_ARGS__))
-
-static bool one_in(unsigned count)
-{
-	return !random_below(&noise, count);
-}
-
-static uint64_t documented_counters(void)
-{
-	return machine.documented.general | (uint64_t)machine.documented.fixed << FIRST_FIXED;
-}
-
-static uint64_t first_value(uint32_t address)
-{
-	const uint64_t garbage = random_next(&noise);
-
-	switch (address) {
-	case 0x1b: /* x2APIC mode, or off: there is no page for the other mode */
-		return one_in(16) ? 0xfee00000 : 0xfee00c00;
-	case 0x80f:
-		return garbage & 0x1ff;
-	case 0x834:
-	case 0x850 ... 0x853:
-		return LVT_MASKED;
-	case 0x345: /* capabilities, with a PEBS format that is known or the next */
-		return garbage & ~BIT(11);
-	case 0xc001103a: /* IBS's entry in the APIC */
-		return machine.sick ? garbage : 0x100;
-	case 0x396: /* the number of boxes */
-	case 0x606 ... 0x64d:
-	case 0xc0010299 ... 0xc001029b:
-		return garbage;
-	default:
-		return machine.sick && one_in(2) ? garbage : 0;
-	}
-}
-
-static struct reg *reg_at(uint32_t address)
-{
-	for (size_t i = 0; i < machine.count; i++)
-		if (machine.regs[i].address == address)
-			return &machine.regs[i];
-	assert_true(machine.count < ARRAY_SIZE(machine.regs));
-
-	struct reg *reg = &machine.regs[machine.count++];
-
-	*reg = (struct reg){ .address = address,
-			     .access = documented_access(&machine.documented, address) };
-	reg->found = reg->value = first_value(address);
-	if (machine.sick && one_in(8))
-		reg->health = one_in(2) ? FAULTS : DROPS_WRITES;
-	return reg;
-}
-
-static struct reg *touch(uint32_t address, enum msr_access wanted)
-{
-	struct reg *reg = reg_at(address);
-
-	require(++machine.accesses <= MOST_ACCESSES, "no end to the MSR accesses");
-	require(reg->access >= wanted, "MSR %#x is not documented%s", address,
-		reg->access ? " as writable" : "");
-	return reg;
-}
-
-static bool read_msr(uint32_t address, uint64_t *value)
-{
-	const struct reg *reg = touch(address, MSR_READ_ONLY);
-
-	if (reg->health != FAULTS)
-		*value = reg->value;
-	return reg->health != FAULTS;
-}
-
-/* The counters whose bits a write to a shared control changes. */
-static uint64_t counters_changed(const struct reg *reg, uint64_t value)
-{
-	uint64_t counters = 0;
-
-	if (reg->address == 0x38f || reg->address == 0xc0000301)
-		return value ^ reg->found;
-	if (reg->address == 0x38d)
-		for_each_bit(bit, value ^ reg->found)
-			counters |= FIXED(bit / 4);
-	return counters;
-}
-
-static bool write_msr(uint32_t address, uint64_t value)
-{
-	struct reg *reg = touch(address, MSR_WRITABLE);
-	const struct pmu_registers *msr = &pmu.caps.msr;
-
-	require(!(counters_changed(reg, value) & ~documented_counters()),
-		"%#lx in MSR %#x names an absent counter", value, address);
-
-	/* These are commands, and hold nothing. */
-	if (reg->health == SOUND && address != 0x8b && address != msr->global_clear &&
-	    address != msr->global_set)
-		reg->value = value;
-	return reg->health != FAULTS;
-}
-
-static bool read_pmc(uint32_t index, uint64_t *value)
-{
-	require(documented_pmc(&machine.documented, index), "RDPMC %#x is not documented", index);
-	return read_msr(counter_msr(&pmu.caps, index % 32 + (index >= 32 ? FIRST_FIXED : 0)),
-			value);
-}
-
-/* The firmware's counters stand still, so that they too must be as found at the end. */
-static bool is_counting(unsigned counter)
-{
-	const struct pmu_registers *msr = &pmu.caps.msr;
-	const bool fixed = counter >= FIRST_FIXED;
-	const struct reg *select =
-		reg_at(fixed ? msr->fixed_control : select_msr(&pmu.caps, counter));
-	const uint64_t field = fixed ? 0xfULL << 4 * (counter - FIRST_FIXED) : ~0ULL;
-
-	return (select->value ^ select->found) & field &&
-	       (fixed || select->value & SELECT_ENABLE) &&
-	       (!msr->global_control || reg_at(msr->global_control)->value & BIT(counter));
-}
-
-/* Every event counts two for each trip. */
-static void work(uint64_t trips)
-{
-	for_each_bit(counter, pmu.caps.counters) {
-		struct reg *count = reg_at(counter_msr(&pmu.caps, counter));
-
-		if (count->health == SOUND && is_counting(counter))
-			count->value =
-				(count->value + 2 * trips) & counter_mask(&pmu.caps, counter);
-	}
-}
-
-static void require_restored(const char *step)
-{
-	for (const struct reg *reg = machine.regs; reg < machine.regs + machine.count; reg++)
-		require(reg->value == reg->found, "%s leaves %#lx in MSR %#x, not %#lx", step,
-			reg->value, reg->address, reg->found);
-}
 
 static void check_cpu(void)
 {
@@ -270,7 +110,7 @@ static const char *random_name(void)
 
 	while (generic_event(count))
 		count++;
-	return one_in(3) ? PICK(awkward) : generic_event(random_below(&noise, count))->name;
+	return one_in(3) ? PICK(awkward) : generic_event(random_below(&trial.noise, count))->name;
 }
 
 static void program(struct pmu_pass *pass, const struct event *events,
@@ -361,16 +201,14 @@ static void leave_garbage_records(struct precise *precise)
 	uint64_t *records = (uint64_t *)precise_records(precise);
 
 	if (pmu.caps.kind == PMU_AMD) {
-		for (uint32_t address = 0xc0011034; address <= 0xc0011038; address++)
-			reg_at(address)->found = reg_at(address)->value = random_next(&noise);
-		if (reg_at(0xc0011033)->health == SOUND)
-			reg_at(0xc0011033)->value |= BIT(17) | BIT(18) | precise->control;
+		leave_garbage_ibs_sample(precise->control);
 		fake_nmi(0);
 		return;
 	}
 	for (size_t i = 0; i < RECORDS * precise->record_bytes / sizeof(*records); i++)
-		records[i] = (random_next(&noise) & MASK(47, 0)) | precise->record_bytes << 48;
-	*(uint64_t *)(precise->pages + 0x28) += random_below(&noise, 2 * PAGE_BYTES);
+		records[i] = (random_next(&trial.noise) & MASK(47, 0)) | precise->record_bytes
+										 << 48;
+	*(uint64_t *)(precise->pages + 0x28) += random_below(&trial.noise, 2 * PAGE_BYTES);
 }
 
 static void sample_precisely(void)
@@ -384,7 +222,7 @@ static void sample_precisely(void)
 
 	if (!event_parse(&pmu.target, text_of(PICK(names)), &event, &error) ||
 	    precise_plan(&precise, &pmu, &event, &reason) != STATUS_OK ||
-	    !precise_set_period(&precise, BIT(random_below(&noise, 32)), &error))
+	    !precise_set_period(&precise, BIT(random_below(&trial.noise, 32)), &error))
 		return;
 	precise.capacity = RECORDS;
 	assert_true(precise_allocate(&precise, &host_memory));
@@ -465,13 +303,7 @@ static void try_set(void)
 		{ "prefetch", switch_prefetchers },
 	};
 
-	document_cpu(&machine.documented);
-	machine.count = machine.accesses = 0;
-	machine.sick = one_in(3);
-	fake_hooks.msr_read = read_msr;
-	fake_hooks.msr_write = write_msr;
-	fake_hooks.pmc_read = read_pmc;
-	fake_hooks.known_loop = work;
+	garble_msrs(&pmu.caps);
 
 	const unsigned calls_before = cpuid_calls();
 
@@ -484,7 +316,7 @@ static void try_set(void)
 
 	require(calls <= MOST_CPUID_CALLS, "%u CPUID calls", calls);
 	totals.most_cpuid_calls = MAX(totals.most_cpuid_calls, calls);
-	totals.accesses += machine.accesses;
+	totals.accesses += msr_accesses();
 }
 
 /* Our profiles come first. Returns how many they are. */
@@ -523,16 +355,16 @@ static void nothing_undocumented_is_touched_and_all_is_restored(void **state)
 	glob_t dumps;
 	const size_t profiles = find_dumps(&dumps);
 
-	for (set_number = 0; set_number < sets; set_number++) {
-		noise.state = seed << 32 | set_number;
+	for (uint64_t number = 0; number < sets; number++) {
+		trial_start(seed, number);
 		if (one_in(2)) {
-			garble_from_nothing(&noise);
+			garble_from_nothing();
 			totals.random++;
 		} else {
 			const size_t dump =
-				random_below(&noise, one_in(3) ? profiles : dumps.gl_pathc);
+				random_below(&trial.noise, one_in(3) ? profiles : dumps.gl_pathc);
 
-			garble_dump(&noise, dumps.gl_pathv[dump]);
+			garble_dump(dumps.gl_pathv[dump]);
 			++*(dump < profiles ? &totals.from_profiles : &totals.from_corpus);
 		}
 		try_set();
