@@ -8,7 +8,10 @@
 
 #define MAX_PATH 260 /* FAT's limit */
 
-/* Some drivers fail a large read and break the handle for good (systemd issue 25911). */
+/*
+ * Some drivers fail a large read and break the handle for good:
+ * https://github.com/systemd/systemd/issues/25911
+ */
 #define CHUNK_BYTES (64 * KIB)
 
 #define MODE_CREATE (EFI_FILE_MODE_READ | EFI_FILE_MODE_WRITE | EFI_FILE_MODE_CREATE)
