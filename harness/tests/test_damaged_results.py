@@ -2,6 +2,7 @@
 
 import json
 import sys
+from copy import deepcopy
 from random import Random
 
 import pytest
@@ -28,14 +29,16 @@ COMMANDS = ["compare good.jsonl bad.jsonl --all --tsc --junit out.xml",
 
 def fields(value, path=()):
     """The path to each field. A list's first element stands for the rest."""
-    parts = {0: value[0]} if isinstance(value, list) and value else value
-    for key, part in parts.items() if isinstance(parts, dict) else ():
-        yield (*path, key)
-        yield from fields(part, (*path, key))
+    if isinstance(value, list):
+        value = dict(enumerate(value[:1]))
+    if isinstance(value, dict):
+        for key, part in value.items():
+            yield (*path, key)
+            yield from fields(part, (*path, key))
 
 
 def damage(record, path, odd):
-    copy = holder = json.loads(json.dumps(record))
+    copy = holder = deepcopy(record)
     for key in path[:-1]:
         holder = holder[key]
     if odd is GONE:
@@ -68,5 +71,5 @@ def test_a_damaged_field_gives_output_or_an_error(command, boot, tmp_path, monke
     for index, path, odd in Random(1).sample(cases(records), 40):
         write_files(tmp_path, records, index, path, odd)
         monkeypatch.setattr(sys, "argv", ["pmuboot", *command.format(**records[index]).split()])
-        if main() == Status.BAD_INPUT:
-            assert "pmuboot: " in capsys.readouterr().err
+        status, said = main(), capsys.readouterr().err
+        assert status != Status.BAD_INPUT or "pmuboot: " in said
