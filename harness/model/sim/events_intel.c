@@ -27,7 +27,6 @@
 #define INDIRECT_JUMPS(of)	of(SIG_INDIRECT_JUMP)
 #define DIRECT_CALLS(of)	of(SIG_CALL)
 #define INDIRECT_CALLS(of)	of(SIG_INDIRECT_CALL)
-#define RETURNS(of)		of(SIG_RETURN)
 #define FAR(of)			of(SIG_FAR)
 
 const struct event_row intel_events[] = {

@@ -1,4 +1,4 @@
-/* Sets of Intel's cores, for its event tables. */
+/* Sets of cores and of signals, for Intel's event tables. */
 #pragma once
 
 #include "harness/model/sim/events.h"
@@ -32,4 +32,8 @@
 #define CMT_SKT			SPAN(CRESTMONT, SKYMONT)
 #define GRT_ON			SPAN(GRACEMONT, ARCTIC_WOLF)
 #define NOVA_LAKE		(COYOTE_COVE | ARCTIC_WOLF)
+
+#define WALKS(kind)		ALL_SIZES(SIG_##kind##_WALKS)
+#define TLB_MISSES(kind)	ALL_SIZES(SIG_##kind##_STLB_HITS), WALKS(kind)
+#define RETURNS(of)		of(SIG_RETURN)
 /* clang-format on */

@@ -12,7 +12,7 @@
 	{ generations, code, HAS(0x10), SUM(SIG_##kind##_WALKING) }, \
 	{ generations, code, HAS(0x20), SUM(ALL_SIZES(SIG_##kind##_STLB_HITS)) }
 #define HASWELL_TLB(code, kind) \
-	{ HSW_BDW, code, HAS(0x01), SUM(ALL_SIZES(SIG_##kind##_WALKS)) }, \
+	{ HSW_BDW, code, HAS(0x01), SUM(WALKS(kind)) }, \
 	{ HSW_BDW, code, HAS(0x02), SUM(SIG_##kind##_WALKS + PAGE_4K) }, \
 	{ HSW_BDW, code, HAS(0x04), SUM(SIG_##kind##_WALKS + PAGE_2M) }, \
 	{ HSW_BDW, code, HAS(0x08), SUM(SIG_##kind##_WALKS + PAGE_1G) }, \
@@ -20,8 +20,8 @@
 	{ HSW_BDW, code, HAS(0x20), SUM(SIG_##kind##_STLB_HITS + PAGE_4K) }, \
 	{ HSW_BDW, code, HAS(0x40), SUM(SIG_##kind##_STLB_HITS + PAGE_2M) }
 #define EARLY_TLB(generations, code, kind) \
-	{ generations, code, HAS(0x01), SUM(ALL_SIZES(SIG_##kind##_WALKS)) }, \
-	{ generations, code, HAS(0x02), SUM(ALL_SIZES(SIG_##kind##_WALKS)) }, \
+	{ generations, code, HAS(0x01), SUM(WALKS(kind)) }, \
+	{ generations, code, HAS(0x02), SUM(WALKS(kind)) }, \
 	{ generations, code, HAS(0x04), SUM(SIG_##kind##_WALKING) }, \
 	{ generations, code, HAS(0x10), SUM(ALL_SIZES(SIG_##kind##_STLB_HITS)) }
 #define NEHALEM_TLB(code, kind) \
@@ -49,8 +49,8 @@
 	{ generations, 0xc6, IS(umask), SUM(CODE_FILLS), IS(0x12) }, \
 	{ generations, 0xc6, IS(umask), SUM(CODE_L2_MISSES), IS(0x13) }, \
 	{ generations, 0xc6, IS(umask), SUM(ALL_SIZES(SIG_CODE_STLB_HITS)), IS(0x14) }, \
-	{ generations, 0xc6, IS(umask), SUM(ALL_SIZES(SIG_CODE_WALKS)), IS(0x14) }, \
-	{ generations, 0xc6, IS(umask), SUM(ALL_SIZES(SIG_CODE_WALKS)), IS(0x15) }
+	{ generations, 0xc6, IS(umask), SUM(WALKS(CODE)), IS(0x14) }, \
+	{ generations, 0xc6, IS(umask), SUM(WALKS(CODE)), IS(0x15) }
 
 /*
  * Skylake's offcore response needs a request bit, and either "any response" or a supplier with
@@ -288,9 +288,9 @@ const struct event_row intel_memory_events[] = {
 	TLB(SKYLAKE | ICE_LAKE, 0x08, LOAD),
 	TLB(SKYLAKE | ICE_LAKE, 0x49, STORE),
 	TLB(SKYLAKE | ICE_LAKE, 0x85, CODE),
-	{ SKYLAKE,	0x08, HAS(0x01), SUM(ALL_SIZES(SIG_LOAD_WALKS)) },
-	{ SKYLAKE,	0x49, HAS(0x01), SUM(ALL_SIZES(SIG_STORE_WALKS)) },
-	{ SKYLAKE,	0x85, HAS(0x01), SUM(ALL_SIZES(SIG_CODE_WALKS)) },
+	{ SKYLAKE,	0x08, HAS(0x01), SUM(WALKS(LOAD)) },
+	{ SKYLAKE,	0x49, HAS(0x01), SUM(WALKS(STORE)) },
+	{ SKYLAKE,	0x85, HAS(0x01), SUM(WALKS(CODE)) },
 	TLB(GLC_LNC, 0x12, LOAD),
 	TLB(GLC_LNC, 0x13, STORE),
 	TLB(GLC_LNC, 0x11, CODE),
@@ -311,7 +311,7 @@ const struct event_row intel_memory_events[] = {
 	NEHALEM_TLB(0x85, CODE),
 	{ NEHALEM,	0xcb, HAS(0x80), SUM(LOADS_THAT(MISSED_STLB)) },
 	{ NEHALEM,	0x0c, HAS(0x01), SUM(STORES_THAT(MISSED_STLB)) },
-	{ NEHALEM,	0xc8, HAS(0x20), SUM(ALL_SIZES(SIG_CODE_WALKS)) },
+	{ NEHALEM,	0xc8, HAS(0x20), SUM(WALKS(CODE)) },
 	{ SNB_ON,	0xd0, ONLY(0x11), SUM(LOADS_THAT(MISSED_STLB)) },
 	{ SNB_ON,	0xd0, ONLY(0x12), SUM(STORES_THAT(MISSED_STLB)) },
 	{ GLC_LNC,	0xd0, IS(0x09),  SUM(ALL_SIZES(SIG_LOAD_STLB_HITS)) },

@@ -11,8 +11,8 @@
 struct frontend {
 	enum signal source; /* of the uops that come next, unless they are microcode */
 	enum fusion fusion;
-	unsigned line_uops,
-		loop_uops; /* the most that a cached line and a streamed loop can have */
+	unsigned line_uops; /* the most that a cached line can have; 0 for no limit */
+	unsigned loop_uops; /* the most that a streamed loop can have */
 	bool has_uop_cache, line_was_cached;
 	struct cache decoded;
 	struct counters *counters;

@@ -231,7 +231,7 @@ static inline void touch_line(struct memory *memory, uint64_t address, enum inte
 			      uint64_t start, struct service *service)
 {
 	uint64_t line = address >> memory->caches.l1d.line_shift;
-	struct arrival *fill = &memory->fills[line % RECENT];
+	struct arrival *fill = &memory->fills[line % RECENT_FILLS];
 	struct service got = { start + memory->core->l1, FROM_L1 };
 	const struct lookup found = cache_access(&memory->caches.l1d, address);
 	const bool present = found.state != LINE_INVALID, own = intent != TO_READ;
@@ -240,7 +240,7 @@ static inline void touch_line(struct memory *memory, uint64_t address, enum inte
 		if (found.wrote_back)
 			post(memory->counters, SIG_WRITE_BACKS, start);
 		/* A line that was lost while on its way is asked for again once it has come. */
-		if (rarely(memory->caches.next != &memory->caches) && fill->address == line)
+		if (rarely(memory->caches.next != &memory->caches) && fill->line == line)
 			start = later(start, fill->cycle);
 		if (own || !stride_prefetched(memory, address, start))
 			got = miss(memory, address, intent, present, start);
@@ -248,7 +248,7 @@ static inline void touch_line(struct memory *memory, uint64_t address, enum inte
 	} else {
 		if (own && found.state == LINE_EXCLUSIVE)
 			caches_set_state(&memory->caches, address, LINE_MODIFIED);
-		if (fill->address == line && fill->cycle > got.done)
+		if (fill->line == line && fill->cycle > got.done)
 			got = (struct service){ fill->cycle, FROM_FILL_BUFFER };
 	}
 	service->done = later(service->done, got.done);

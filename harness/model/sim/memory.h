@@ -7,12 +7,12 @@
 #include "harness/model/sim/noise.h"
 #include "harness/model/sim/tlb.h"
 
-#define RECENT	256
-#define STREAMS 32
+#define RECENT_FILLS 256
+#define STREAMS	     32
 
-/* When the data at an address becomes available. */
+/* When a line that missed the L1D arrives there. */
 struct arrival {
-	uint64_t address, cycle;
+	uint64_t line, cycle;
 };
 
 /* A page's last L1D miss, and the step by which it followed the one before. */
@@ -34,8 +34,8 @@ struct memory {
 	struct caches caches;
 	uint64_t fill_buffer_free[FILL_BUFFERS_MAX];
 	unsigned next_fill_buffer;
-	uint64_t quiet;		      /* no fill is outstanding from this cycle on */
-	struct arrival fills[RECENT]; /* hashed by line */
+	uint64_t quiet;			    /* no fill is outstanding from this cycle on */
+	struct arrival fills[RECENT_FILLS]; /* hashed by line */
 	bool prefetching;
 	struct stream streams[STREAMS]; /* hashed by page */
 	struct stride stride;

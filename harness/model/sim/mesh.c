@@ -452,8 +452,7 @@ void mesh_access(struct agent *agent, const struct sim_insn *insn,
 	}
 }
 
-/* The core's own caches take a streaming store for a plain one. On silicon it prefetches nothing.
- */
+/* A streaming store prefetches nothing, though the core's own caches take it for a plain one. */
 void mesh_prefetch(struct agent *agent, uint64_t address)
 {
 	if (agent->last_request == REQUEST_READ)

@@ -1,5 +1,4 @@
-/* What lies beyond the cores: the L3's slices, the links between packages and the memory channels.
- */
+/* Beyond the cores: the L3's slices, the links between packages and the memory channels. */
 #pragma once
 
 #include "harness/model/sim/insn.h"

@@ -12,6 +12,8 @@
 #define FETCH_SHIFT 6
 #define OPERAND_MAX 64 /* bytes */
 
+/* A length-changing prefix holds up the decoders of Intel's big cores. */
+#define SLOW_PREFIX_CORES  SPAN(INTEL_OTHER, COYOTE_COVE)
 #define SLOW_PREFIX_CYCLES 3
 
 /* Cycles lost in turning to the microcode sequencer. */
@@ -112,7 +114,7 @@ HOT uint64_t issue(struct sim *sim, unsigned uops, bool microcoded)
 }
 
 /* Starts a uop as soon as a port with its @unit is free from @cycle on. */
-HOT uint64_t dispatch(struct sim *sim, enum unit unit, enum signal kind, uint64_t cycle)
+HOT uint64_t dispatch(struct sim *sim, enum unit unit, uint64_t cycle)
 {
 	report_port(sim);
 	sim->booked = ports_book(&sim->ports, unit, cycle);
@@ -120,7 +122,13 @@ HOT uint64_t dispatch(struct sim *sim, enum unit unit, enum signal kind, uint64_
 	cycle = sim->booked.cycle;
 	post_span(&sim->counters, SIG_UOPS_WAITING, sim->last.issued, cycle, 1);
 	post(&sim->counters, SIG_UOPS_EXECUTED, cycle);
-	post(&sim->counters, kind, cycle);
+	return cycle;
+}
+
+HOT uint64_t dispatch_memory(struct sim *sim, enum unit unit, uint64_t cycle)
+{
+	cycle = dispatch(sim, unit, cycle);
+	post(&sim->counters, SIG_UOPS_MEMORY, cycle);
 	return cycle;
 }
 
@@ -133,9 +141,9 @@ HOT uint64_t compute(struct sim *sim, enum operation operation, enum unit unit, 
 	if (operation == OP_NONE)
 		return ready;
 	if (!rarely(integer || operation == OP_FP_DIVIDE))
-		return dispatch(sim, unit, SIG_UOPS_COMPUTE, ready) + sim->latency[operation];
+		return dispatch(sim, unit, ready) + sim->latency[operation];
 
-	start = dispatch(sim, unit, SIG_UOPS_COMPUTE, later(ready, sim->divider_free));
+	start = dispatch(sim, unit, later(ready, sim->divider_free));
 	sim->divider_free = start + sim->latency[operation];
 	post(&sim->counters, integer ? SIG_INT_DIVIDES : SIG_FP_DIVIDES, start);
 	/* The last cycle is idle: older Intel cores count divides as edges of this signal. */
@@ -178,7 +186,7 @@ static uint64_t load(struct sim *sim, const struct sim_insn *insn, const struct 
 			continue;
 		if (operands->loads < 1U + insn->two_reads) {
 			service = &operands->load[operands->loads++];
-			start = dispatch(sim, UNIT_LOAD, SIG_UOPS_MEMORY, ready);
+			start = dispatch_memory(sim, UNIT_LOAD, ready);
 		}
 		memory_load(&sim->memory, &piece, insn->operation == OP_LOCKED, start, service);
 	}
@@ -194,11 +202,10 @@ static uint64_t load(struct sim *sim, const struct sim_insn *insn, const struct 
 static uint64_t store(struct sim *sim, const struct sim_access *pieces, unsigned n,
 		      uint64_t address_ready, uint64_t data_ready, struct operands *operands)
 {
-	uint64_t start = dispatch(sim, UNIT_STORE_DATA, SIG_UOPS_MEMORY, data_ready);
+	uint64_t start = dispatch_memory(sim, UNIT_STORE_DATA, data_ready);
 
 	if (sim->ports.with[UNIT_STORE_ADDRESS])
-		start = later(start,
-			      dispatch(sim, UNIT_STORE_ADDRESS, SIG_UOPS_MEMORY, address_ready));
+		start = later(start, dispatch_memory(sim, UNIT_STORE_ADDRESS, address_ready));
 	for (unsigned i = 0; i < n; i++) {
 		const struct sim_access piece = join(pieces, n, &i);
 
@@ -319,7 +326,7 @@ static void run_wrong_path(struct sim *sim, uint64_t until)
 {
 	const unsigned width = sim->core.issue_width;
 	const uint64_t from = sim->issue.cycle + 1, full = from + sim->core.rob / width;
-	const uint64_t to = later(from, until < full ? until : full);
+	const uint64_t to = later(from, sooner(until, full));
 
 	post_span(&sim->counters, SIG_UOPS_WRONG_PATH, from - 1, from, width - sim->issue.used);
 	post_span(&sim->counters, SIG_UOPS_WRONG_PATH, from, to, width);
@@ -332,7 +339,6 @@ static void run_wrong_path(struct sim *sim, uint64_t until)
 	}
 	post_span(&sim->counters, SIG_UOPS_WAITING, from, to, width / 2);
 	post_span(&sim->counters, SIG_UOPS_EXECUTED, from, to, width / 2);
-	post_span(&sim->counters, SIG_UOPS_COMPUTE, from, to, width / 2);
 	post_span(&sim->counters, SIG_WRONG_PATH_BRANCHES, from,
 		  from + (to - from) * width / WRONG_UOPS_PER_BRANCH, 1);
 	stall(sim, later(to, until), SIG_SLOTS_MISPREDICT, SIG_NONE);
@@ -398,7 +404,7 @@ HOT void fetch(struct sim *sim, const struct sim_insn *insn, uint64_t pc, uint64
 		fetch_line(sim, line << FETCH_SHIFT);
 	}
 	if (rarely(insn->slow_prefix) && sim->frontend.source == SIG_UOPS_DECODED &&
-	    sim->core.generation < BONNELL)
+	    sim->core.generation & SLOW_PREFIX_CORES)
 		stall(sim, sim->issue.cycle + SLOW_PREFIX_CYCLES, SIG_SLOTS_FRONT_END,
 		      SIG_STALL_PREFIX);
 	if (rarely(insn->microcoded))

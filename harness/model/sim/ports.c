@@ -53,8 +53,7 @@ static unsigned port_set(const char *names)
 static void init_unbound(struct ports *ports, const struct core *core)
 {
 	for (unsigned unit = 0; unit < UNITS; unit++)
-		ports->with[unit] =
-			(1U << (core->execute_width < PORTS ? core->execute_width : PORTS)) - 1;
+		ports->with[unit] = (1U << sooner(core->execute_width, PORTS)) - 1;
 	ports->with[UNIT_MULTIPLY] = 1;
 	ports->with[UNIT_STORE_ADDRESS] = 0;
 }

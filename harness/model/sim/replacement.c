@@ -68,8 +68,7 @@ unsigned replacement_victim(enum sim_policy policy, uint64_t *state, unsigned wa
 	case POLICY_SRRIP:
 		return srrip_victim(state, ways);
 	default:
-		/* Each set has a linear congruential generator, with an odd increment of its own.
-		 */
+		/* A linear congruential generator, whose odd increment differs by set. */
 		*state = scramble(*state + 2 * set + 1);
 		return (*state >> 32) * ways >> 32;
 	}

@@ -1,5 +1,4 @@
-/* The replacement policies that leave lines in their ways, and keep a word of state for each set.
- */
+/* The replacement policies that leave lines in their ways and keep a word of state a set. */
 #pragma once
 
 #include "harness/model/sim/sim.h"

@@ -69,8 +69,7 @@ enum signal {
 
 	SIG_UOPS_WAITING, /* issued, and not yet started on a port */
 	SIG_UOPS_EXECUTED,
-	SIG_UOPS_COMPUTE, /* executed, and neither a load nor a store */
-	SIG_UOPS_MEMORY,
+	SIG_UOPS_MEMORY, /* those of them that load or store */
 	SIG_UOPS_RETIRED,
 	SIG_IN_FLIGHT, /* instructions issued and not yet retired */
 
@@ -223,8 +222,7 @@ enum signal {
 	SIG_RFOS_BY = SIG_READS_BY + SUPPLIERS,
 	SIG_UPGRADES = SIG_RFOS_BY + SUPPLIERS, /* those for a line that the core had, shared */
 
-	/* By enum line_state: L1D fills from the L2, those from beyond, and all answers from there.
-	 */
+	/* By enum line_state: L1D fills from the L2, L1D fills from beyond, all system replies. */
 	SIG_L2_REFILLS,
 	SIG_SYSTEM_REFILLS = SIG_L2_REFILLS + LINE_INVALID,
 	SIG_RESPONSES = SIG_SYSTEM_REFILLS + LINE_INVALID,
@@ -240,8 +238,8 @@ enum signal {
 	SIG_PENDING_CODE_READS,	  /* likewise instruction fetches */
 	SIG_LINE_LOCKED,
 
-	SIG_PORT, /* uops started on each port; the numbers mean something only on ports.c's cores
-		   */
+	/* Uops started on each port. The numbers mean something only on ports.c's cores. */
+	SIG_PORT,
 
 	SIGNALS = SIG_PORT + PORTS
 };

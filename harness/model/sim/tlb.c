@@ -16,18 +16,15 @@
 /* Keeps pages of different sizes apart, in the top two of a tag's 30 bits. */
 #define SIZE_SHIFT 28
 
+/* clang-format off */
 /* Marks a core whose second-level TLB serves both code and data. */
-#define SHARED      \
-	{           \
-		~0U \
-	}
+#define SHARED { ~0U }
 
 /*
  * The TLBs for 4 KiB pages, which here hold pages of any size. They are not read from the dump,
  * whose leaves are wrong for several cores: Ice Lake reports 8 entries for code, Golden Cove 64 for
  * data, and a core with Hyper-Threading half of those for code. The first match wins.
  */
-/* clang-format off */
 static const struct geometry {
 	unsigned generations;
 	uint8_t models[2]; /* if there are any, the row is for these only */

@@ -1,5 +1,4 @@
-/* For the simulation's tests: some CPUs, some instructions, and short ways to run and count them.
- */
+/* For the simulated core's tests: CPUs, instructions, and short ways to run and count them. */
 #pragma once
 
 #include <setjmp.h>
@@ -48,6 +47,8 @@
 #define STORE	   "\x48\x89\x06"
 #define JZ_FORWARD "\x74\x10"
 #define JNZ_BACK   "\x75\xf0"
+#define CALL	   "\xe8\x10\x01\x01\x01"
+#define RET	   "\xc3"
 
 #define INSN(bytes) sim_decode((const uint8_t *)(bytes), sizeof(bytes) - 1)
 #define FEED(bytes, accesses, n) \
@@ -83,6 +84,13 @@ static inline uint64_t count(unsigned slot)
 {
 	sim_drain(sim);
 	return sim_take(sim, slot);
+}
+
+/* For sim_set_paging(): maps every address to itself, in 4 KiB pages. */
+static inline struct sim_mapping small_pages(void *context, uint64_t vaddr)
+{
+	(void)context;
+	return (struct sim_mapping){ vaddr, 12 };
 }
 
 /* A fixed sequence, from the high half of a linear congruential generator. */

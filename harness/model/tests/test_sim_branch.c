@@ -2,8 +2,6 @@
 #include "harness/model/tests/sim_rig.h"
 
 #define N	10000
-#define CALL	"\xe8\x10\x01\x01\x01"
-#define RET	"\xc3"
 #define JMP_RAX "\xff\xe0"
 
 static void loop_back(void)

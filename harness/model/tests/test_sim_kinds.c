@@ -89,6 +89,7 @@ TEST(a_wrong_path_issues_but_never_retires)
 	assert_in_range(count(4) - 1000, missed, 5 * missed);
 }
 
+/* IDQ_UOPS_NOT_DELIVERED in the second pass over @bytes of code. Unit mask 0 counts nothing. */
 static uint64_t starved_slots(uint64_t bytes)
 {
 	power_on(SKYLAKE);

@@ -302,7 +302,7 @@ static uint64_t cycles_of_a_mix(bool follow)
 	return sim_cycles(sim);
 }
 
-TEST(the_core_is_none_the_wiser)
+TEST(following_lines_changes_no_cycles)
 {
 	assert_int_equal(cycles_of_a_mix(true), cycles_of_a_mix(false));
 }
@@ -345,4 +345,5 @@ RUN_TESTS(cmocka_unit_test(a_flushed_line_is_read_again),
 	  cmocka_unit_test(lines_spread_over_the_slices_at_any_stride),
 	  cmocka_unit_test(an_idle_package_moves_lines),
 	  cmocka_unit_test(what_is_not_modelled_is_refused),
-	  cmocka_unit_test(the_core_is_none_the_wiser), cmocka_unit_test(a_flush_finds_its_address))
+	  cmocka_unit_test(following_lines_changes_no_cycles),
+	  cmocka_unit_test(a_flush_finds_its_address))

@@ -4,8 +4,6 @@
 #include "harness/model/sim/pipeline.h"
 #include "harness/model/tests/sim_rig.h"
 
-#define CALL	  "\xe8\x10\x01\x01\x01"
-#define RET	  "\xc3"
 #define STORE_RDI "\x48\x89\x3e" /* mov %rdi, (%rsi), which waits for no load */
 
 #define SKYLAKE_MEMORY	   220
@@ -210,12 +208,6 @@ TEST(a_miss_brings_one_line)
 		assert_int_equal(chase(32 * KIB / line, line), 4);
 		assert_int_equal(chase(36 * KIB / line, line), 12);
 	}
-}
-
-static struct sim_mapping small_pages(void *context, uint64_t vaddr)
-{
-	(void)context;
-	return (struct sim_mapping){ vaddr, 12 };
 }
 
 TEST(each_tlb_has_its_entries_and_ways)

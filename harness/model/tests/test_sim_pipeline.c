@@ -4,6 +4,7 @@
 #define N     3000
 #define SLACK 8 /* cycles to fill and empty the pipeline */
 
+/* @expected has no parentheses, so that it can be a fraction such as 1 / 3. */
 #define assert_cycles_each(cpu, expected, body)                                                  \
 	do {                                                                                     \
 		power_on(cpu);                                                                   \

@@ -2,12 +2,6 @@
 #include "harness/model/sim/pipeline.h"
 #include "harness/model/tests/sim_rig.h"
 
-static struct sim_mapping small_pages(void *context, uint64_t vaddr)
-{
-	(void)context;
-	return (struct sim_mapping){ vaddr, 12 };
-}
-
 /* The cycles of the slowest translation in the second lap of @pages. */
 static uint64_t slowest(bool code, unsigned pages)
 {
