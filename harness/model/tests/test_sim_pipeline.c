@@ -226,6 +226,24 @@ TEST(top_down_classes_fill_the_slots)
 	assert_int_equal(classes, count(3));
 }
 
+/* TOPDOWN.BAD_SPEC_SLOTS and TOPDOWN.BR_MISPREDICT_SLOTS. */
+TEST(a_machine_clear_is_bad_speculation_but_no_mispredict)
+{
+	power_on(SAPPHIRE_RAPIDS);
+	WATCH(0, 0xa4, 0x04);
+	WATCH(1, 0xa4, 0x08);
+	WRITE(STORE, PC + 16);
+	assert_true(count(0) > 0);
+	assert_int_equal(count(1), 0);
+
+	BRANCH(JZ_FORWARD, PC, PC + 18);
+
+	const uint64_t wasted = count(0);
+
+	assert_true(wasted > 0);
+	assert_int_equal(count(1), wasted);
+}
+
 TEST(slots_are_counted_from_ice_lake_on)
 {
 	static const uint8_t models[] = { 0x2c, 0x5e, 0x5c, 0x7e, 0x8f };
@@ -256,5 +274,6 @@ RUN_TESTS(cmocka_unit_test(width_bounds_independent_work),
 	  cmocka_unit_test(any_bytes_are_one_instruction),
 	  cmocka_unit_test(polling_changes_no_count), cmocka_unit_test(a_long_stall_is_one_edge),
 	  cmocka_unit_test(top_down_classes_fill_the_slots),
+	  cmocka_unit_test(a_machine_clear_is_bad_speculation_but_no_mispredict),
 	  cmocka_unit_test(slots_are_counted_from_ice_lake_on),
 	  cmocka_unit_test(zen_explains_every_cycle_without_retirement))
