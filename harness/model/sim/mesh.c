@@ -170,19 +170,25 @@ static void send(struct mesh *mesh, struct package *from, struct package *to, ui
 	to->links[link].received.lines += payload;
 }
 
-/* Returns the bit as it was. */
-static bool set_directory(struct mesh *mesh, uint64_t line, bool away)
+static bool is_away(const struct mesh *mesh, uint64_t line)
 {
 	const uint64_t index = (line >> LINE_SHIFT) % DIRECTORY_LINES;
-	uint8_t *byte = &mesh->directory[index / 8];
-	const bool was_away = *byte >> index % 8 & 1;
 
-	if (was_away != away)
-		*byte ^= 1U << index % 8;
-	return was_away;
+	return mesh->directory[index / 8] >> index % 8 & 1;
 }
 
-/* Sends a line that @from has changed, or a @partial one, to memory. */
+static void set_directory(struct mesh *mesh, uint64_t line, bool away)
+{
+	const uint64_t index = (line >> LINE_SHIFT) % DIRECTORY_LINES;
+
+	if (is_away(mesh, line) != away)
+		mesh->directory[index / 8] ^= 1U << index % 8;
+}
+
+/*
+ * Sends a line that @from has changed, or a @partial one, to memory. That clears its bit in the
+ * directory, so a caller that leaves a copy away from the home must set it afterwards.
+ */
 static void write_home(struct mesh *mesh, struct package *from, uint64_t line, bool partial)
 {
 	struct package *home = home_of(mesh, from, line);
@@ -277,10 +283,11 @@ static enum line_state read_home(struct mesh *mesh, struct package *from, uint64
 {
 	struct package *home = home_of(mesh, from, line);
 	uint64_t *actions = slice_of(mesh, home, line)->home;
-	const bool remote = home != from, away = set_directory(mesh, line, remote);
+	const bool remote = home != from, away = is_away(mesh, line);
 	const struct copy copy = snoop_others(
 		mesh, from, own ? REQUEST_REMOTE_RFO : REQUEST_REMOTE_READ, line, away);
 
+	set_directory(mesh, line, remote);
 	actions[HOME_LOCAL_READ + remote]++;
 	if (copy.holder != home) {
 		actions[HOME_MEMORY_READ]++;
@@ -359,8 +366,10 @@ static enum line_state ask_slice(struct agent *agent, enum request request, uint
 		cache_set_state(&package->l3, line, LINE_INVALID);
 		return copy.dirty ? LINE_MODIFIED : LINE_EXCLUSIVE;
 	}
-	if (copy.dirty)
+	if (copy.dirty) {
 		write_home(mesh, package, line, false);
+		set_directory(mesh, line, home_of(mesh, package, line) != package);
+	}
 	return LINE_SHARED;
 }
 

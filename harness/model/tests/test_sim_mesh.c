@@ -215,6 +215,13 @@ TEST(prefetches_have_their_own_opcode)
 	assert_int_equal(total(SKX_CHA(0x35, 0x21, 0x4043300000000)), 64);
 }
 
+static void use_remote_lines(struct sim *cpu, bool store)
+{
+	for (uint64_t at = REMOTE; at < REMOTE + 64 * LINES; at += 64)
+		sim_retire(cpu, store ? INSN(STORE) : INSN(LOAD), PC, PC + 3, 0,
+			   &(struct sim_access){ at, at, 8, store }, 1);
+}
+
 TEST(a_remote_read_writes_the_directory)
 {
 	start(2, 0);
@@ -233,11 +240,35 @@ TEST(a_remote_read_writes_the_directory)
 	assert_int_equal(total_at(other, EVENT(BOXES_ZEN, BOX_IMC, 0x0a, 2, 0), 0), 0);
 
 	/* The home's own core must snoop for them, and clears the bit with another write. */
-	for (uint64_t at = REMOTE; at < REMOTE + 64 * LINES; at += 64)
-		sim_retire(other, INSN(LOAD), PC, PC + 3, 0, &(struct sim_access){ at, at, 8 }, 1);
+	use_remote_lines(other, false);
 	assert_int_equal(total_at(other, CHA(0x53, 0x01), 0), LINES);
 	assert_int_equal(total_at(other, CAS_WRITES, 0), 2 * LINES);
 	assert_int_equal(total(CHA(0x35, 0xc001ff08)), LINES);
+}
+
+/* The read sends the dirty line to memory, but leaves a copy away from its home. */
+TEST(the_directory_remembers_a_remote_read_of_a_dirty_line)
+{
+	for (unsigned writer_at_home = 0; writer_at_home < 2; writer_at_home++) {
+		struct sim_config config = SAPPHIRE_RAPIDS;
+		struct sim *neighbour;
+
+		stop(NULL);
+		config.overrides.node_size = 512;
+		power_on(config);
+		other = sim_create(&config);
+		neighbour = sim_create(&config);
+		sim_join(other, sim, (struct sim_place){ 1, 1 });
+		sim_join(neighbour, sim, (struct sim_place){ 0, 2 });
+		sim_follow_lines(sim, boxes);
+
+		use_remote_lines(writer_at_home ? other : neighbour, true);
+		read_lines(REMOTE, LINES);
+		sim_control_line(other, INSN(WBINVD), 0);
+		use_remote_lines(other, false);
+		sim_destroy(neighbour);
+		assert_int_equal(total_at(other, CHA(0x53, 0x01), 0), LINES); /* DIR_LOOKUP.SNP */
+	}
 }
 
 TEST(lines_spread_over_the_slices_at_any_stride)
@@ -342,6 +373,7 @@ RUN_TESTS(cmocka_unit_test(a_flushed_line_is_read_again),
 	  cmocka_unit_test(a_streaming_store_reads_only_to_fill_a_line),
 	  cmocka_unit_test(prefetches_have_their_own_opcode),
 	  cmocka_unit_test_teardown(a_remote_read_writes_the_directory, stop),
+	  cmocka_unit_test_teardown(the_directory_remembers_a_remote_read_of_a_dirty_line, stop),
 	  cmocka_unit_test(lines_spread_over_the_slices_at_any_stride),
 	  cmocka_unit_test(an_idle_package_moves_lines),
 	  cmocka_unit_test(what_is_not_modelled_is_refused),
