@@ -2,15 +2,13 @@
  * Takes the place of lib/x86/insn.S in unit tests. Beyond replaying a dump it imitates what real
  * CPUs do with a leaf that is out of range, and the BIOS option that limits CPUID.
  */
+#include "harness/unit/unit.h"
+
 #include "harness/unit/fake_cpu.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #include "scripts/linux/target/cpuid_dump.h"
 
@@ -82,18 +80,6 @@ bool fake_cpu_load(const char *path, unsigned index)
 
 	free(text);
 	return !fclose(file) && loaded;
-}
-
-void fake_cpu_from_corpus(const char *name, unsigned index)
-{
-	const char *corpus = getenv("CORPUS");
-	char path[1024];
-
-	if (!corpus || !*corpus)
-		skip();
-	(void)snprintf(path, sizeof(path), "%s/cpuid/%s", corpus, name);
-	if (!fake_cpu_load(path, index))
-		fail_msg("%s has no CPU %u", path, index);
 }
 
 static struct cpuid_regs recorded(uint32_t leaf, uint32_t subleaf)
@@ -188,6 +174,11 @@ bool msr_write(uint32_t address, uint64_t value)
 	if (stored)
 		*stored = value;
 	return stored;
+}
+
+bool fake_drop_write(uint32_t address, uint64_t value)
+{
+	return true;
 }
 
 bool pmc_read(uint32_t index, uint64_t *value)

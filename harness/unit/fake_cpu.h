@@ -15,6 +15,9 @@ struct fake_hooks {
 
 extern struct fake_hooks fake_hooks;
 
+/* A hook for a CPU that takes every WRMSR and keeps none. */
+bool fake_drop_write(uint32_t address, uint64_t value);
+
 /* Forgets every leaf, MSR and hook. */
 void fake_reset(void);
 
@@ -24,9 +27,6 @@ bool fake_cpu_load(const char *path, unsigned index);
 
 /* Resets to a CPU with a 12-character vendor ID, display numbers, and every other leaf zero. */
 void fake_cpu_blank(const char *vendor_id, unsigned family, unsigned model, unsigned stepping);
-
-/* Loads $CORPUS/cpuid/@name. Skips the test without a corpus, and fails it without the dump. */
-void fake_cpu_from_corpus(const char *name, unsigned index);
 
 /*
  * A leaf's registers, for changing; added as zeros if absent. The maximum in leaf 0 stays as it is,

@@ -1,5 +1,4 @@
-/* Loading files from the fake disk into a fresh library, with memory that can be made to run out.
- */
+/* Loading files from the fake disk into a fresh library, with memory that can run out. */
 #pragma once
 
 #include "harness/unit/event_target.h"

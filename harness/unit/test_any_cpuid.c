@@ -12,6 +12,7 @@
 
 #include "events/syntax.h"
 #include "harness/model/tests/probes.h"
+#include "harness/unit/corpus.h"
 #include "harness/unit/fake_cpu.h"
 #include "harness/unit/fake_nmi.h"
 #include "harness/unit/garbled_cpuid.h"
@@ -333,17 +334,12 @@ static void try_set(const struct probes *probes)
 /* Our profiles come first. Returns how many they are. */
 static size_t find_dumps(glob_t *dumps)
 {
-	const char *corpus = getenv("CORPUS");
-	char pattern[1024];
-
 	assert_int_equal(glob("harness/profiles/*.cpuid", 0, NULL, dumps), 0);
 
 	const size_t profiles = dumps->gl_pathc;
 
-	if (corpus && *corpus) {
-		format(pattern, sizeof(pattern), "%s/cpuid/*.txt", corpus);
-		assert_int_equal(glob(pattern, GLOB_APPEND, NULL, dumps), 0);
-	}
+	if (has_corpus())
+		assert_int_equal(glob(corpus_path("cpuid", "*.txt"), GLOB_APPEND, NULL, dumps), 0);
 	return profiles;
 }
 

@@ -3,8 +3,7 @@
 
 #include "microbench/demos/sharing/avio.h"
 
-/* Whether the last of @accesses is flagged. Capitals are one thread's, small letters the other's.
- */
+/* Whether the last of @accesses is flagged. Capitals are one thread's, the rest the other's. */
 static bool flags(const char *accesses, unsigned local)
 {
 	struct avio_history history = { 0 };
@@ -25,14 +24,12 @@ static void expect_all(const char *const *cases, bool flagged)
 
 static void flags_four_of_the_eight(void **state)
 {
-	(void)state;
 	expect_all((const char *[]){ "RwR", "WwR", "WrW", "RwW", NULL }, true);
 	expect_all((const char *[]){ "RrR", "WrR", "RrW", "WwW", NULL }, false);
 }
 
 static void judges_several_remote_accesses_or_none(void **state)
 {
-	(void)state;
 	expect_all((const char *[]){ "RrwR", "RwrW", "WrwW", NULL }, true);
 	expect_all((const char *[]){ "WwrW", "RW", "WW", "wR", "rW", "RwRW", NULL }, false);
 }

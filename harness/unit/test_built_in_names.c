@@ -4,15 +4,11 @@
  */
 #include "harness/unit/event_target.h"
 
-#include <stdlib.h>
-
 #include "events/extra_msr.h"
 #include "events/generic.h"
 #include "events/names.h"
-#include "events/vendor/load.h"
-#include "harness/unit/fake_cpu.h"
+#include "harness/unit/corpus.h"
 #include "lib/format.h"
-#include "pmu/caps.h"
 #include "scripts/linux/libc.h"
 
 /* clang-format off */
@@ -69,24 +65,6 @@ static const struct {
 static struct event_target built_in, with_file;
 static unsigned compared, fixed, wrong;
 
-static void load_tree(struct library *library)
-{
-	struct load_report report;
-	struct error error;
-	char path[256];
-
-	format(path, sizeof(path), "%s/events/%s", getenv("CORPUS"),
-	       cpu_like_amd(built_in.cpu) ? "linux" : "intel");
-
-	const struct load_request request = { &built_in, &host_files, &host_memory, text_of(path),
-					      false };
-
-	if (!events_load(&request, library, &report, &error))
-		fail_msg("%s", error.message);
-	with_file = built_in;
-	with_file.library = library;
-}
-
 static bool is_variant(const char *name, const struct event *ours)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(variants); i++)
@@ -139,8 +117,7 @@ static void respell(char name[EVENT_NAME_BYTES])
 	}
 }
 
-/* A name that is unknown or refused gives no count, so no wrong one. A fixed counter's must work.
- */
+/* An unknown or refused name gives no count, so no wrong one. A fixed counter's must work. */
 static void compare_namesake(const struct definition *definition)
 {
 	char name[EVENT_NAME_BYTES];
@@ -179,19 +156,16 @@ static void every_built_in_name_counts_what_the_vendors_does(void **state)
 {
 	for (const struct machine *row = machines; row < machines + ARRAY_SIZE(machines); row++) {
 		const struct definition *definition;
-		static struct cpu_info cpu;
-		struct pmu_caps caps;
 		char dump[64];
 
 		format(dump, sizeof(dump), "%s.txt", row->dump);
-		fake_cpu_from_corpus(dump, row->cpu);
-		cpu_detect(&cpu);
-		pmu_detect(&caps, &cpu);
-		built_in = pmu_event_target(&caps, &cpu);
+		with_file = built_in = corpus_target(dump, row->cpu);
 
 		struct library *library = library_create(&host_memory);
+		const char *tree = cpu_like_amd(built_in.cpu) ? "linux" : "intel";
 
-		load_tree(library);
+		load_path(&built_in, corpus_path("events", tree), false, library);
+		with_file.library = library;
 		for (size_t i = 0; (definition = library_at(library, i)); i++)
 			if (!definition->unit)
 				compare_namesake(definition);

@@ -7,6 +7,7 @@
 
 #include "events/catalogue.h"
 #include "events/catalogue_data.h"
+#include "harness/unit/corpus.h"
 
 /* clang-format off */
 static const struct {
@@ -86,17 +87,16 @@ static void sapphire_rapids_default_instruction_event_is_defined(void **state)
 /* A row may be corrected or refused, but few are, and none may differ in silence. */
 static void recorded_encodings_match(void **state)
 {
-	char path[512], table[64], name[160], select[32], extra[32];
+	char table[64], name[160], select[32], extra[32];
 	unsigned same = 0, other = 0;
 
-	snprintf(path, sizeof(path), "%s/encodings/libpfm4.tsv", getenv("CORPUS") ?: "");
 	/* They were recorded from the release 4.13.0, and later ones have changed some. */
-	FILE *file = strstr(catalogue_version, "4.13.0-") ? fopen(path, "r") : NULL;
-
-	if (!file) {
+	if (!strstr(catalogue_version, "4.13.0-"))
 		skip();
-		return;
-	}
+
+	FILE *file = fopen(corpus_path("encodings", "libpfm4.tsv"), "r");
+
+	assert_non_null(file);
 	assert_int_equal(fscanf(file, "%*[^\n]"), 0);
 	while (fscanf(file, "%63s %159s %31s %31s", table, name, select, extra) == 4) {
 		const struct event_target target = target_for(table);

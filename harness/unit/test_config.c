@@ -1,11 +1,11 @@
 /* nanoBench's config files: every field, each way to get one wrong, and the files that it ships. */
 #include "harness/unit/event_target.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "events/config.h"
 #include "events/library.h"
+#include "harness/unit/corpus.h"
 #include "lib/format.h"
 #include "lib/textfile.h"
 #include "scripts/linux/libc.h"
@@ -238,13 +238,9 @@ static bool parse_shipped(void *folder, const char *name, struct error *why)
 
 static void shipped_configs_parse(void **state)
 {
-	const char *corpus = getenv("CORPUS");
+	char *folder = (char *)corpus_path("events", "nanobench");
 	unsigned files = 0;
-	char folder[1024];
 
-	if (!corpus || !*corpus)
-		skip();
-	format(folder, sizeof(folder), "%s/events/nanobench", corpus);
 	assert_true(host_files.list(text_of(folder), parse_shipped, folder, &error));
 	for (size_t i = 0; i < ARRAY_SIZE(shipped); i++) {
 		if (shipped[i].refused)

@@ -1,10 +1,7 @@
 /* CPUID decoding, on vectors of our own. test_cpu_corpus.c has the real machines. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <string.h>
+#include "harness/unit/unit.h"
 
-#include <cmocka.h>
+#include <string.h>
 
 #include "harness/unit/fake_cpu.h"
 #include "lib/x86/cpu.h"
@@ -66,7 +63,6 @@ static void models_have_names(void **state)
 		{ "SomebodyElse", 6, 0x2c, 2, 0, UARCH_UNKNOWN, "unknown", NULL },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		fake_cpu_blank(rows[i].vendor, rows[i].family, rows[i].model, rows[i].stepping);
 		fake_leaf(0x1a, 0)->eax = rows[i].leaf_1a;
@@ -78,7 +74,6 @@ static void models_have_names(void **state)
 
 static void strings_are_trimmed_and_printable(void **state)
 {
-	(void)state;
 	fake_cpu_blank(INTEL, 6, 0x2c, 2);
 	memcpy(fake_leaf(0x80000002, 0), "   A  \033[2J\xff CPU ", 16);
 	assert_string_equal(detect()->brand, "A  ?[2J? CPU");
@@ -86,7 +81,6 @@ static void strings_are_trimmed_and_printable(void **state)
 
 static void leaves_beyond_the_maximum_are_absent(void **state)
 {
-	(void)state;
 	assert_true(
 		fake_cpu_parse("CPU 0:\n"
 			       " 0x0 0x0: eax=0x5 ebx=0x756e6547 ecx=0x6c65746e edx=0x49656e69\n"
@@ -102,7 +96,6 @@ static void leaves_beyond_the_maximum_are_absent(void **state)
 
 static void features_come_from_their_own_bits(void **state)
 {
-	(void)state;
 	fake_cpu_blank(INTEL, 6, 0xbd, 1);
 	fake_leaf(7, 0)->ebx = BIT(5);
 	fake_leaf(7, 1)->eax = BIT(8);
@@ -115,7 +108,6 @@ static void features_come_from_their_own_bits(void **state)
 
 static void the_bios_limit_is_lifted_and_put_back(void **state)
 {
-	(void)state;
 	fake_cpu_blank(INTEL, 6, 0x2c, 2);
 	fake_leaf(0xa, 0)->eax = 0x07300403;
 	fake_msr_set(0x1a0, 0x400081);
@@ -128,7 +120,6 @@ static void the_bios_limit_is_lifted_and_put_back(void **state)
 
 static void the_platform_is_labelled(void **state)
 {
-	(void)state;
 	fake_cpu_blank(INTEL, 6, 0x5e, 3);
 	assert_string_equal(cpu_platform(detect()), "hardware");
 	set_hypervisor("pmubootmodel");
@@ -140,29 +131,20 @@ static void the_platform_is_labelled(void **state)
 	assert_string_equal(cpu.hypervisor, "TCGTCGTCGTCG");
 }
 
-static bool ignore_write(uint32_t address, uint64_t value)
-{
-	(void)address;
-	(void)value;
-	return true;
-}
-
 static void microcode_is_in_the_vendors_half(void **state)
 {
-	(void)state;
 	fake_cpu_blank(AMD, 0x19, 1, 1);
 	assert_int_equal(detect()->microcode, 0);
 	fake_msr_set(0x8b, 0x1f0a0011d1);
 	assert_int_equal(detect()->microcode, 0x0a0011d1);
 	fake_cpu_blank(INTEL, 6, 0x2c, 2);
 	fake_msr_set(0x8b, 0x1f0a0011d1);
-	fake_hooks.msr_write = ignore_write;
+	fake_hooks.msr_write = fake_drop_write;
 	assert_int_equal(detect()->microcode, 0x1f);
 }
 
 static void leaf_4_wins_over_the_descriptors(void **state)
 {
-	(void)state;
 	fake_cpu_blank(INTEL, 6, 0xf, 6);
 	LEAF(2, 0, 0x00002c01, 0x00000049, 0x80000030, 0x000057b4);
 	assert_int_equal(detect()->l1d.bytes, 32 * KIB);
@@ -181,7 +163,6 @@ static void leaf_4_wins_over_the_descriptors(void **state)
 
 static void leaf_18_has_gaps(void **state)
 {
-	(void)state;
 	fake_cpu_blank(INTEL, 6, 0x7e, 5);
 	LEAF(0x18, 0, 2, 0, 0, 0);
 	LEAF(0x18, 2, 0, 8 << 16 | 3, 128, 0x43);
@@ -192,7 +173,6 @@ static void leaf_18_has_gaps(void **state)
 
 static void amd_extended_leaves(void **state)
 {
-	(void)state;
 	fake_cpu_blank(AMD, 0x10, 9, 1);
 	LEAF(0x80000005, 0, 0, 0xff300000, 0x40020140, 0);
 	LEAF(0x80000006, 0, 0, 0x40800000, 0x02008140, 24 << 18 | 0xd140);
@@ -216,7 +196,6 @@ static void assert_place(unsigned package, unsigned core, unsigned thread, unsig
 
 static void topology_prefers_the_newest_leaf(void **state)
 {
-	(void)state;
 	fake_cpu_blank(INTEL, 6, 0x8f, 8);
 	fake_leaf(1, 0)->ebx = 0x0d080000;
 	fake_leaf(1, 0)->edx = BIT(28);
@@ -242,7 +221,6 @@ static void topology_prefers_the_newest_leaf(void **state)
 
 static void only_hybrid_parts_have_core_types(void **state)
 {
-	(void)state;
 	fake_cpu_blank(INTEL, 6, 0xaa, 4);
 	fake_leaf(0x1a, 0)->eax = 0x20000002;
 	assert_null(core_type_name(detect()->core_type));
@@ -266,7 +244,6 @@ static void assert_tsc(uint64_t hz, const char *source)
 
 static void tsc_comes_from_the_best_source(void **state)
 {
-	(void)state;
 	fake_cpu_blank(INTEL, 6, 0x2c, 2);
 	assert_tsc(0, "none");
 	fake_msr_set(0xce, 20 << 8);

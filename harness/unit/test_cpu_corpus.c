@@ -1,14 +1,9 @@
 /* Detection on the real machines of $CORPUS/cpuid, against what the cpuid program makes of them. */
-#include <setjmp.h>
-#include <stdarg.h>
+#include "harness/unit/corpus.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
-
-#include "harness/unit/fake_cpu.h"
-#include "pmu/caps.h"
 
 /* The columns of expected.tsv. */
 /* clang-format off */
@@ -108,16 +103,10 @@ static void check_pmu(void)
 
 static void every_row_matches(void **state)
 {
-	const char *corpus = getenv("CORPUS");
+	FILE *table = fopen(corpus_path("cpuid", "expected.tsv"), "r");
 	unsigned rows = 0;
 	char line[1024];
-	FILE *table;
 
-	(void)state;
-	if (!corpus || !*corpus)
-		skip();
-	(void)snprintf(line, sizeof(line), "%s/cpuid/expected.tsv", corpus);
-	table = fopen(line, "r");
 	assert_non_null(table);
 	assert_non_null(fgets(line, sizeof(line), table));
 	for (; fgets(line, sizeof(line), table); rows++) {
@@ -149,7 +138,6 @@ static void hybrid_cores_are_told_apart(void **state)
 		{ "amd-zen5-strixpoint-hx370.txt", 1, UARCH_ZEN5, CORE_EFFICIENCY },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(cores); i++) {
 		detect(cores[i].dump, cores[i].index);
 		assert_int_equal(cpu.uarch, cores[i].uarch);

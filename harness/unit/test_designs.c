@@ -6,6 +6,7 @@
 
 #include "events/formula.h"
 #include "events/generic.h"
+#include "events/presets.h"
 #include "events/uncore/uncore.h"
 #include "lib/x86/cpu_decode.h"
 
@@ -108,6 +109,39 @@ static void every_formula_serves_some_design(void **state)
 	}
 }
 
+/* A misspelt term would only make a sum look unsupported, so each must be used somewhere. */
+static void every_sum_serves_some_core(void **state)
+{
+	static const struct formula_row *const tables[] = { preset_rows, metric_rows };
+	struct formula formula;
+	struct error error;
+
+	for (size_t t = 0; t < ARRAY_SIZE(tables); t++) {
+		for (const struct formula_row *row = tables[t]; row->name; row++) {
+			char seen[UARCH_COUNT][FORMULA_TEXT_BYTES];
+			unsigned forms = 0, sums = 0;
+
+			for (enum uarch uarch = 0; uarch < UARCH_COUNT; uarch++) {
+				const struct event_target target = target_of(uarch);
+				unsigned first = 0;
+
+				if (uarch == UARCH_REDWOOD_COVE)
+					cpu_of(&target)->model = 0xad; /* it has half precision */
+				assert_true(formula_parse(&target, text_of(row->name), &formula,
+							  &error));
+				formula_format(&formula, seen[forms]);
+				while (strcmp(seen[first], seen[forms]) != 0)
+					first++;
+				forms += formula.events[0].counters && first == forms;
+			}
+			while (sums < FORMULA_SUMS && row->sums[sums])
+				sums++;
+			if (forms < sums)
+				fail_msg("%s: %u of %u sums are used", row->name, forms, sums);
+		}
+	}
+}
+
 /* Nova Lake is family 18 and Diamond Rapids family 19, and both are model 1. */
 static void a_model_is_matched_with_its_family(void **state)
 {
@@ -125,6 +159,7 @@ int main(void)
 		cmocka_unit_test(every_design_can_be_recognised),
 		cmocka_unit_test(every_event_row_has_a_known_name),
 		cmocka_unit_test(every_formula_serves_some_design),
+		cmocka_unit_test(every_sum_serves_some_core),
 		cmocka_unit_test(a_model_is_matched_with_its_family),
 	};
 

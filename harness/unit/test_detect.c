@@ -1,10 +1,7 @@
 /* PMU detection, on vectors of our own. test_any_cpuid.c has the garbage. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <string.h>
+#include "harness/unit/unit.h"
 
-#include <cmocka.h>
+#include <string.h>
 
 #include "harness/unit/fake_cpu.h"
 #include "pmu/quirks.h"
@@ -55,7 +52,6 @@ static void assert_absent(const char *reason)
 
 static void version_1_has_no_global_control(void **state)
 {
-	(void)state;
 	intel(0x2c, 0x07300401, 0x7f, 0, 0x603);
 	assert_int_equal(detect()->counters, 0xf);
 	assert_int_equal(caps.msr.global_control | caps.msr.fixed_control, 0);
@@ -69,7 +65,6 @@ static void westmere_registers(void **state)
 		0x186, 1, 0xc1, 1, 0x309, 1, 0x38d, 0x38f, 0x38e, 0x390, 0, 0x34,
 	};
 
-	(void)state;
 	intel(0x2c, 0x07300403, 4, 0, 0x603);
 	assert_int_equal(detect()->counters, COUNTERS(0xf, 7));
 	assert_memory_equal(&caps.msr, &expected, sizeof(expected));
@@ -82,7 +77,6 @@ static void westmere_registers(void **state)
 
 static void capabilities_need_their_cpuid_bits(void **state)
 {
-	(void)state;
 	intel(0x7e, 0x08300805, 0, 0xf, 0x8604);
 	fake_msr_set(0x345, 0xb000);
 	fake_msr_set(0x1a0, 0);
@@ -100,7 +94,6 @@ static void capabilities_need_their_cpuid_bits(void **state)
 
 static void core_2_hides_fixed_counters_but_a_guest_does_not(void **state)
 {
-	(void)state;
 	intel(0xf, 0x07280202, 0, 0, 0);
 	assert_int_equal(detect()->counters, COUNTERS(3, 7));
 	assert_int_equal(caps.fixed_width, 40);
@@ -111,7 +104,6 @@ static void core_2_hides_fixed_counters_but_a_guest_does_not(void **state)
 
 static void alder_lake_p_cores_have_more(void **state)
 {
-	(void)state;
 	intel(0x97, 0x07300605, 0, 7, 0x8603);
 	fake_leaf(7, 0)->edx = BIT(15);
 	fake_leaf(0x1a, 0)->eax = 0x20000001;
@@ -125,7 +117,6 @@ static void alder_lake_p_cores_have_more(void **state)
 
 static void leaf_23_has_holes_and_version_6_moves(void **state)
 {
-	(void)state;
 	skymont(0xc5, 0x07300805);
 	assert_int_equal(detect()->counters, COUNTERS(0xff, 0x77));
 	assert_int_equal(caps.architectural, 0x1f7f);
@@ -142,7 +133,6 @@ static void leaf_23_has_holes_and_version_6_moves(void **state)
 
 static void tsx_microcode_takes_counter_3(void **state)
 {
-	(void)state;
 	intel(0x5e, 0x07300404, 0, 0, 0x603);
 	assert_int_equal(detect()->unreliable, 0);
 	assert_int_equal(caps.select_bits >> 32, 0);
@@ -171,7 +161,6 @@ static void errata_go_by_part(void **state)
 		{ 0x1c, 0, 0, 2 },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		intel(rows[i].model, 0x07300403, rows[i].ebx, 0, 0x603);
 		*fake_leaf(0xb, 0) = (struct cpuid_regs){ 1, 2, 0x100, 0 };
@@ -183,7 +172,6 @@ static void errata_go_by_part(void **state)
 
 static void every_quirk_is_described_once(void **state)
 {
-	(void)state;
 	for (size_t i = 0; i < pmu_quirk_count; i++) {
 		assert_int_equal(pmu_quirks[i].flag, BIT(i));
 		assert_true(*pmu_quirks[i].name && *pmu_quirks[i].reason && *pmu_quirks[i].source);
@@ -193,7 +181,6 @@ static void every_quirk_is_described_once(void **state)
 
 static void amd_generations(void **state)
 {
-	(void)state;
 	zen5();
 	assert_string_equal(pmu_interface_name(detect()), "AMD PerfMonV2");
 	assert_int_equal(caps.counters, 0x3f);
@@ -213,7 +200,6 @@ static void amd_generations(void **state)
 
 static void zhaoxin_announces_events_with_its_own_codes(void **state)
 {
-	(void)state;
 	fake_cpu_blank("CentaurHauls", 6, 0x19, 0);
 	*fake_leaf(0xa, 0) = (struct cpuid_regs){ 0x07300402, 0, 0, 0x603 };
 	assert_int_equal(detect()->kind, PMU_INTEL);
@@ -223,7 +209,6 @@ static void zhaoxin_announces_events_with_its_own_codes(void **state)
 
 static void a_future_cpu_gets_what_cpuid_describes(void **state)
 {
-	(void)state;
 	skymont(0xfe, 0x0d300807);
 	assert_non_null(strstr(detect()->note, "model is unknown"));
 	fake_leaf(0x1a, 0)->eax = 0x20000042;
@@ -234,7 +219,6 @@ static void a_future_cpu_gets_what_cpuid_describes(void **state)
 
 static void absence_has_a_reason(void **state)
 {
-	(void)state;
 	fake_cpu_blank("GenuineIntel", 0xf, 4, 3);
 	assert_absent("Pentium 4");
 	fake_leaf(1, 0)->ecx = BIT(31);

@@ -1,7 +1,7 @@
 /* The order and the values of the drivers' MSR writes. The boot tests check what they count. */
 #include "harness/unit/unit.h"
 
-#include "harness/unit/fake_cpu.h"
+#include "harness/unit/fake_intel.h"
 #include "pmu/driver.h"
 
 static struct msr_value writes[256];
@@ -55,19 +55,7 @@ static struct pmu machine(const struct pmu_driver *driver, uint64_t counters,
 
 static struct pmu intel(void)
 {
-	const struct pmu_registers msr = {
-		.select = 0x186,
-		.select_stride = 1,
-		.counter = 0xc1,
-		.counter_stride = 1,
-		.fixed = 0x309,
-		.fixed_stride = 1,
-		.fixed_control = 0x38d,
-		.global_control = 0x38f,
-		.global_status = 0x38e,
-		.global_clear = 0x390,
-	};
-	const struct pmu pmu = machine(&intel_driver, 0xf | FIXED(0) | FIXED(1), msr);
+	const struct pmu pmu = machine(&intel_driver, 0xf | FIXED(0) | FIXED(1), intel_registers());
 
 	fake_msr_set(0x38f, 0xf);
 	fake_msr_set(0x38e, 0);

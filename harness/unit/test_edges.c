@@ -11,7 +11,6 @@ static size_t copy_bytes;
 
 static struct code_site locate(const struct instance *instance, uint64_t address)
 {
-	(void)instance;
 	if (address - CODE >= 2 * copy_bytes)
 		return (struct code_site){ 0 };
 	return (struct code_site){ "code", (address - CODE) % copy_bytes };
@@ -42,7 +41,6 @@ static void copies_fold_and_the_loop_is_outside(void **state)
 	struct edges *edges = add_up(branches, ARRAY_SIZE(branches));
 	const struct edge *first = edges_at(edges, 0), *second = edges_at(edges, 1);
 
-	(void)state;
 	assert_true(first->from == 4 && first->to == 16 && first->taken == 2);
 	assert_true(second->from == 8 && second->to == 0 && second->taken == 1);
 	assert_null(edges_at(edges, 2));
@@ -61,7 +59,6 @@ static void what_a_record_lacks_is_not_taken_for_zero(void **state)
 	struct edges *edges = add_up(branches, ARRAY_SIZE(branches));
 	const struct edge *first = edges_at(edges, 0), *second = edges_at(edges, 1);
 
-	(void)state;
 	assert_true(edge_is_rated(first) && first->mispredicted == 1);
 	assert_true(first->timed == 1 && first->cycles == 30 && !first->saturated);
 	assert_true(!edge_is_rated(second) && second->saturated == 1);
@@ -72,7 +69,6 @@ static void a_full_table_counts_what_it_leaves_out(void **state)
 {
 	struct edges *edges = edges_create(&host_memory);
 
-	(void)state;
 	copy_bytes = MIB;
 	for (unsigned round = 0; round < 2; round++)
 		for (unsigned i = 0; i < PROFILE_EDGES + 5; i++)

@@ -1,3 +1,4 @@
+/* The prompt's line editor on a simulated screen, and its completion. */
 #include "harness/unit/unit.h"
 
 #include <string.h>
@@ -5,6 +6,7 @@
 #include "lib/completion.h"
 #include "lib/editor.h"
 #include "lib/keys.h"
+#include "lib/random.h"
 
 static struct editor editor;
 static char screen[OUTPUT_COLUMNS];
@@ -105,13 +107,12 @@ static void both_kinds_of_console_show_the_line(void **state)
 					    "\004", "\005",	    "\006",
 					    "\013", "\016",	    "\020",
 					    "\r" };
-	uint32_t seed = 1;
+	struct random random = { 1 };
 
 	start();
 	for (unsigned i = 0; i < 20000; i++) {
-		seed = seed * 1664525 + 1013904223;
 		backspace_rubs_out = i < 10000;
-		type(keys[(seed >> 16) % ARRAY_SIZE(keys)]);
+		type(keys[random_below(&random, ARRAY_SIZE(keys))]);
 		check_screen();
 	}
 }

@@ -239,6 +239,7 @@ static void linuxs_tree_chooses_by_unit_or_not_at_all(void **state)
 	allocations_left = -1;
 	disk[4] = (struct file){ "l/arch/x86/adl/z.json", "[" };
 	assert_false(load_with("l", false));
+	assert_says(error.message, "z.json");
 }
 
 static void a_file_for_another_cpu_needs_force(void **state)
@@ -262,6 +263,7 @@ static void a_file_for_another_cpu_needs_force(void **state)
 	assert_loads("d", "S", 1);
 	become(UARCH_ZEN3, 1, 0);
 	assert_false(load_text("{'Header':{'Info':'Intel(R)'},'Events':[" EVENT("H") "]}"));
+	assert_says(error.message, "--force");
 }
 
 static void a_renamed_hybrid_file_is_known_by_its_events(void **state)

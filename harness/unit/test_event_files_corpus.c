@@ -5,10 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/vendor/load.h"
-#include "harness/unit/fake_cpu.h"
+#include "harness/unit/corpus.h"
 #include "lib/format.h"
-#include "pmu/caps.h"
 #include "scripts/linux/libc.h"
 
 #define AGREEMENTS 2522
@@ -53,70 +51,54 @@ static const struct machine {
 
 static struct event_target target;
 static struct library *library;
-static struct load_report report;
+static const struct load_report *report;
 
 static void become(const struct machine *machine)
 {
-	static struct cpu_info cpu;
-	struct pmu_caps caps;
 	char name[64];
 
 	format(name, sizeof(name), "%s.txt", machine->dump);
-	fake_cpu_from_corpus(name, machine->cpu);
-	cpu_detect(&cpu);
-	pmu_detect(&caps, &cpu);
-	target = pmu_event_target(&caps, &cpu);
+	target = corpus_target(name, machine->cpu);
 }
 
-static void load(struct text name)
+/* Every key must be known, and every event of the core or of AMD's L3 must have an encoding. */
+static void load(const char *name)
 {
-	struct error error;
-	char path[256];
-
-	format(path, sizeof(path), "%s/events/%.*s", getenv("CORPUS"), TEXT_ARG(name));
-
-	const struct load_request request = { &target, &host_files, &host_memory, text_of(path),
-					      false };
+	const char *path = corpus_path("events", name);
+	const struct definition *definition;
 
 	library_destroy(library);
 	target.library = library = library_create(&host_memory);
-	if (!events_load(&request, library, &report, &error))
-		fail_msg("%s", error.message);
-	assert_int_equal(report.ignored.count, 0);
-	for (size_t i = 0; library_at(library, i); i++)
-		if (library_at(library, i)->refusal &&
-		    (!library_at(library, i)->unit ||
-		     strstr(library_at(library, i)->refusal, "unknown key") ||
-		     text_glob(text_of("l3_*"), text_of(library_at(library, i)->name))))
-			fail_msg("%s: %s: %s", path, library_at(library, i)->name,
-				 library_at(library, i)->refusal);
+	report = load_path(&target, path, false, library);
+	assert_int_equal(report->ignored.count, 0);
+	for (size_t i = 0; (definition = library_at(library, i)); i++)
+		if (definition->refusal &&
+		    (!definition->unit || strstr(definition->refusal, "unknown key") ||
+		     text_glob(text_of("l3_*"), text_of(definition->name))))
+			fail_msg("%s: %s: %s", path, definition->name, definition->refusal);
 }
 
 static void each_core_gets_its_files_and_all_their_events(void **state)
 {
 	for (const struct machine *row = machines; row < machines + ARRAY_SIZE(machines); row++) {
-		struct text rest = text_of(row->file), tree;
-
 		become(row);
-		text_cut(&rest, '/', &tree);
-		load(tree);
-		assert_non_null(strstr(report.sources[0]->name, row->file));
-		assert_int_equal(report.events, row->events);
-		load(text_of(row->file));
-		assert_int_equal(report.events, row->events);
+		load(strstr(row->file, "linux/") ? "linux" : "intel");
+		assert_non_null(strstr(report->sources[0]->name, row->file));
+		assert_int_equal(report->events, row->events);
+		load(row->file);
+		assert_int_equal(report->events, row->events);
 	}
 }
 
 /* The corpus has no dump of one. */
 static void nova_lake_loads(void **state)
 {
-	become(machines);
 	for (unsigned atom = 0; atom < 2; atom++) {
 		target = target_of(atom ? UARCH_ARCTIC_WOLF : UARCH_COYOTE_COVE);
 		cpu_of(&target)->family = 18;
 		cpu_of(&target)->model = 1;
-		load(text_of("intel"));
-		assert_int_equal(report.events, atom ? 123 : 331);
+		load("intel");
+		assert_int_equal(report->events, atom ? 123 : 331);
 	}
 }
 
@@ -138,14 +120,10 @@ static bool agrees(const char *name, uint64_t select, uint64_t extra)
 
 static void every_agreement_with_libpfm4_matches(void **state)
 {
-	char path[256], file[128], name[128], select[32], extra[32];
+	FILE *table = fopen(corpus_path("encodings", "agreements.tsv"), "r");
+	char file[128], name[128], select[32], extra[32];
 	const struct machine *machine = NULL;
 	unsigned matches = 0;
-
-	become(machines);
-	format(path, sizeof(path), "%s/encodings/agreements.tsv", getenv("CORPUS"));
-
-	FILE *table = fopen(path, "r");
 
 	assert_non_null(table);
 	assert_int_equal(fscanf(table, "%*[^\n]"), 0);
@@ -154,7 +132,7 @@ static void every_agreement_with_libpfm4_matches(void **state)
 			for (machine = machines; !strstr(machine->file, file); machine++)
 				assert_true(machine + 1 < machines + ARRAY_SIZE(machines));
 			become(machine);
-			load(text_of("intel"));
+			load("intel");
 		}
 		assert_non_null(library_find(library, text_of(name)));
 		matches += agrees(name, strtoull(select, NULL, 16), strtoull(extra, NULL, 16));

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "docs/api_example.c" /* NOLINT(bugprone-suspicious-include) */
-#include "harness/unit/fake_cpu.h"
+#include "harness/unit/fake_intel.h"
 
 #define LAP BIT(40)
 
@@ -34,20 +34,6 @@ static void loop(uint64_t trips)
 	}
 }
 
-static bool write_msr(uint32_t address, uint64_t value)
-{
-	if (address == 0x390)
-		*fake_msr(0x38e) &= ~value;
-	else if (fake_msr(address))
-		*fake_msr(address) = value;
-	return address == 0x390 || fake_msr(address);
-}
-
-static bool read_pmc(uint32_t index, uint64_t *value)
-{
-	return msr_read(0xc1 + index, value);
-}
-
 static uint64_t read_clock(void)
 {
 	return clock;
@@ -60,8 +46,8 @@ static int set_up(void **state)
 	fake_reset();
 	for (size_t i = 0; i < ARRAY_SIZE(msrs); i++)
 		fake_msr_set(msrs[i], 0);
-	fake_hooks = (struct fake_hooks){ .msr_write = write_msr,
-					  .pmc_read = read_pmc,
+	fake_hooks = (struct fake_hooks){ .msr_write = intel_write_msr,
+					  .pmc_read = intel_read_pmc,
 					  .tsc_read = read_clock,
 					  .known_loop = loop };
 	cpu = (struct cpu_info){ .vendor = VENDOR_INTEL, .pmu_leaves.intel.eax = 0x07280202 };

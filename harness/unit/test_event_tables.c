@@ -11,6 +11,7 @@
 #include <jsmn.h>
 
 #include "events/generic.h"
+#include "harness/unit/corpus.h"
 
 #define INTEL(file)  "events/intel/*/events/" file "_core.json"
 #define LINUX(name)  "events/linux/" name "/*.json"
@@ -136,14 +137,9 @@ static void read_libpfm4(FILE *file, const char *wanted)
 static struct event_target load(const struct source *source)
 {
 	const struct event_target target = target_of(source->uarch);
-	const char *corpus = getenv("CORPUS");
-	char pattern[4096];
 	glob_t paths;
 
-	if (!corpus || !*corpus)
-		skip();
-	snprintf(pattern, sizeof(pattern), "%s/%s", corpus, source->files);
-	assert_int_equal(glob(pattern, 0, NULL, &paths), 0);
+	assert_int_equal(glob(corpus_path(".", source->files), 0, NULL, &paths), 0);
 	listed_count = 0;
 	for (size_t i = 0; i < paths.gl_pathc; i++) {
 		FILE *file = fopen(paths.gl_pathv[i], "r");

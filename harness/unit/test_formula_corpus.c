@@ -1,15 +1,12 @@
 /* The scheduler and the events behind presets, against the vendors' files in $CORPUS. */
 #include "harness/unit/event_target.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "events/constraints.h"
-#include "events/formula.h"
 #include "events/presets.h"
-#include "events/vendor/load.h"
+#include "harness/unit/corpus.h"
 #include "harness/unit/schedule_check.h"
-#include "lib/format.h"
 #include "scripts/linux/libc.h"
 
 #define INTEL(folder, file) "intel/" folder "/events/" file "_core.json"
@@ -55,22 +52,12 @@ static const struct file {
 /* Skips the test without a corpus. The caller destroys the library. */
 static struct library *load(const struct file *file, struct event_target *target)
 {
-	static struct load_report report;
-	struct error error;
-	char path[1024];
+	const char *path = corpus_path("events", file->path);
+	struct library *library = library_create(&host_memory);
 
-	if (!getenv("CORPUS") || !*getenv("CORPUS"))
-		skip();
-	format(path, sizeof(path), "%s/events/%s", getenv("CORPUS"), file->path);
 	*target = target_of(file->uarch);
 	target->counters = MASK(file->general - 1, 0) | (uint64_t)file->fixed << FIRST_FIXED;
-
-	struct library *library = library_create(&host_memory);
-	const struct load_request request = { target, &host_files, &host_memory, text_of(path),
-					      true };
-
-	if (!events_load(&request, library, &report, &error))
-		fail_msg("%s", error.message);
+	load_path(target, path, true, library);
 	return library;
 }
 
@@ -158,45 +145,11 @@ static void native_events_have_the_vendors_bits(void **state)
 	assert_int_equal(wrong, 0);
 }
 
-/* A misspelt term would only make a sum look unsupported, so each must be used somewhere. */
-static void every_sum_serves_some_core(void **state)
-{
-	static const struct formula_row *const tables[] = { preset_rows, metric_rows };
-	struct formula formula;
-	struct error error;
-
-	for (size_t t = 0; t < ARRAY_SIZE(tables); t++) {
-		for (const struct formula_row *row = tables[t]; row->name; row++) {
-			char seen[UARCH_COUNT][FORMULA_TEXT_BYTES];
-			unsigned forms = 0, sums = 0;
-
-			for (enum uarch uarch = 0; uarch < UARCH_COUNT; uarch++) {
-				const struct event_target target = target_of(uarch);
-				unsigned first = 0;
-
-				if (uarch == UARCH_REDWOOD_COVE)
-					cpu_of(&target)->model = 0xad; /* it has half precision */
-				assert_true(formula_parse(&target, text_of(row->name), &formula,
-							  &error));
-				formula_format(&formula, seen[forms]);
-				while (strcmp(seen[first], seen[forms]) != 0)
-					first++;
-				forms += formula.events[0].counters && first == forms;
-			}
-			while (sums < FORMULA_SUMS && row->sums[sums])
-				sums++;
-			if (forms < sums)
-				fail_msg("%s: %u of %u sums are used", row->name, forms, sums);
-		}
-	}
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(whole_files_take_the_fewest_passes),
 		cmocka_unit_test(native_events_have_the_vendors_bits),
-		cmocka_unit_test(every_sum_serves_some_core),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

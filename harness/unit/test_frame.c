@@ -1,3 +1,4 @@
+/* Records as framed lines for a serial console: escapes, checksums and length. */
 #include "harness/unit/unit.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The freeze on overflow, on cores that the model is not: unsteady ones, and hypervisors. */
 #include "harness/unit/unit.h"
 
-#include "harness/unit/fake_cpu.h"
+#include "harness/unit/fake_intel.h"
 #include "pmu/driver.h"
 #include "pmu/sampling/freeze.h"
 
@@ -29,18 +29,9 @@ static bool write_msr(uint32_t address, uint64_t value)
 	/* A trigger that is running goes on from the value that it is given. */
 	if (address == FIXED_CYCLES && *fake_msr(GLOBAL_CONTROL) & FIXED(1))
 		value += 100;
-	if (address == 0x390)
-		*fake_msr(GLOBAL_STATUS) &= ~value;
-	else
-		*fake_msr(address) =
-			address == DEBUGCTL && core.drops_bit ? value & ~BIT(12) : value;
-	return true;
-}
-
-static bool read_pmc(uint32_t index, uint64_t *value)
-{
-	*value = *fake_msr(index == 0x40000001 ? FIXED_CYCLES : 0xc1 + index);
-	return true;
+	if (address == DEBUGCTL && core.drops_bit)
+		value &= ~BIT(12);
+	return intel_write_msr(address, value);
 }
 
 /* A trip takes a cycle. An overflow with the interrupt unmasked would be an NMI with no handler. */
@@ -76,7 +67,7 @@ static int set_up(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(at_boot); i++)
 		fake_msr_set(at_boot[i].address, at_boot[i].value);
 	fake_hooks.msr_write = write_msr;
-	fake_hooks.pmc_read = read_pmc;
+	fake_hooks.pmc_read = intel_read_pmc;
 	fake_hooks.known_loop = run_loop;
 	core = (struct fake_core){ .delays = { 6, 6, 6, 6 }, .trigger_delay = 4, .grain = 1 };
 	cpu = (struct cpu_info){ .vendor = VENDOR_INTEL, .uarch = UARCH_SUNNY_COVE };
@@ -86,16 +77,7 @@ static int set_up(void **state)
 			  .counters = low_bits(GENERAL) | FIXED(1),
 			  .general_width = 48,
 			  .fixed_width = 48,
-			  .msr = { .select = 0x186,
-				   .select_stride = 1,
-				   .counter = 0xc1,
-				   .counter_stride = 1,
-				   .fixed = 0x309,
-				   .fixed_stride = 1,
-				   .fixed_control = 0x38d,
-				   .global_control = GLOBAL_CONTROL,
-				   .global_status = GLOBAL_STATUS,
-				   .global_clear = 0x390 } },
+			  .msr = intel_registers() },
 		.target.cpu = &cpu,
 		.driver = &intel_driver,
 	};
@@ -150,6 +132,9 @@ static void a_freeze_that_is_absent_coarse_or_unreliable_is_unsupported(void **s
 		{ .grain = 1, .delays = { 900, 900, 900, 900 } },
 	};
 
+	/* Each differs in one way from a core that passes. */
+	core = (struct fake_core){ .grain = 1 };
+	assert_int_equal(calibrate().status, STATUS_OK);
 	for (size_t i = 0; i < ARRAY_SIZE(cores); i++) {
 		core = cores[i];
 		assert_int_equal(calibrate().status, STATUS_UNSUPPORTED);

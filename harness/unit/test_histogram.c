@@ -1,3 +1,4 @@
+/* A profile's histogram, against a plain array, at sizes from too small to ample. */
 #include "harness/unit/unit.h"
 
 #include "lib/random.h"
@@ -8,7 +9,6 @@
 
 static void ranks_what_fitted_and_counts_the_rest(void **state)
 {
-	(void)state;
 	for (size_t room = 1; room <= KEYS; room += 13) {
 		uint64_t expected[KEYS] = { 0 }, refused = 0;
 		struct random random = { room };

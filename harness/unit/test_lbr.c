@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "harness/unit/corpus.h"
 #include "harness/unit/fake_cpu.h"
 #include "pmu/sampling/lbr.h"
 

@@ -131,7 +131,10 @@ static void the_median_is_a_value_that_was_read(void **state)
 
 		for (size_t i = 0; i < count; i++)
 			sum += values[i] = random_below(&random, 50);
-		median(values, count, sorted);
+
+		const uint64_t middle = median(values, count, sorted);
+
+		assert_int_equal(middle, sorted[(count - 1) / 2]);
 		for (size_t i = 0; i < count; i++) {
 			assert_true(!i || sorted[i - 1] <= sorted[i]);
 			sum -= sorted[i];

@@ -65,8 +65,7 @@ static bool ask_for_linux(const char *name, struct perf_event_attr *attr, struct
 static bool has_bits(const struct event_target *target, const struct event *event,
 		     const struct answer *answer)
 {
-	/* Skylake's ANY_REQUEST has a stray bit for any response; see scripts/catalogue/encode.c.
-	 */
+	/* Skylake's ANY_REQUEST has a stray bit for any response: scripts/catalogue/encode.c. */
 	const uint64_t stray = cpu_is(target->cpu, UARCH(SKYLAKE)) ? OFFCORE_ANY_RESPONSE : 0;
 
 	/* Knights Landing has values that only the other offcore MSR takes. */

@@ -2,7 +2,7 @@
 #include "harness/unit/event_target.h"
 
 #include "events/topdown.h"
-#include "harness/unit/fake_cpu.h"
+#include "harness/unit/fake_intel.h"
 #include "pmu/counters.h"
 
 #define SLOTS_MSR   0x30c
@@ -37,21 +37,15 @@ static bool write_msr(uint32_t address, uint64_t value)
 {
 	if (address == SLOTS_MSR || address == METRICS_MSR)
 		in_order = address == METRICS_MSR;
-	if (address == 0x390)
-		*fake_msr(0x38e) &= ~value;
-	else if (fake_msr(address))
-		*fake_msr(address) = value;
-	return address == 0x390 || fake_msr(address);
+	return intel_write_msr(address, value);
 }
 
 static bool read_pmc(uint32_t index, uint64_t *value)
 {
-	if (index == 0x20000000)
-		assert_false(*fake_msr(0x38f) & BIT(35));
-	return msr_read(index == 0x20000000 ? METRICS_MSR
-			: index & BIT(30)   ? 0x309 + (index & 0xff)
-					    : 0xc1 + index,
-			value);
+	if (index != 0x20000000)
+		return intel_read_pmc(index, value);
+	assert_false(*fake_msr(0x38f) & BIT(35));
+	return msr_read(METRICS_MSR, value);
 }
 
 /* A core with one general counter and fixed counter 3. */

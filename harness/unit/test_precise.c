@@ -1,13 +1,13 @@
 /* PEBS and IBS against fake registers, with records laid out as Linux declares them. */
 #include "harness/unit/unit.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "events/syntax.h"
 #include "harness/unit/fake_cpu.h"
 #include "harness/unit/fake_nmi.h"
 #include "pmu/precise.h"
+#include "scripts/linux/libc.h"
 
 #define OP_CONTROL 0xc0011033
 #define OP_ENABLE  BIT(17)
@@ -37,18 +37,6 @@ static struct precise precise;
 static struct precise_sample last;
 static struct error error;
 static const char *reason;
-
-static void *alloc_pages(size_t bytes, size_t alignment)
-{
-	return aligned_alloc(alignment, bytes);
-}
-
-static void free_pages(void *pages, size_t bytes)
-{
-	free(pages);
-}
-
-static const struct memory memory = { .alloc_pages = alloc_pages, .free_pages = free_pages };
 
 static void detect(void)
 {
@@ -110,7 +98,7 @@ static const char *start(const char *name, uint64_t period)
 {
 	assert_int_equal(plan(name), STATUS_OK);
 	assert_true(precise_set_period(&precise, period, &error));
-	assert_true(precise_allocate(&precise, &memory));
+	assert_true(precise_allocate(&precise, &host_memory));
 	memset(&pass, 0, sizeof(pass));
 	for (size_t i = 0; i < precise.event_count; i++) {
 		const unsigned counter =
@@ -123,7 +111,7 @@ static const char *start(const char *name, uint64_t period)
 	const char *refusal = precise_start(&precise, &pass);
 
 	if (refusal)
-		precise_free(&precise, &memory);
+		precise_free(&precise, &host_memory);
 	else
 		precise_rewind(&precise);
 	return refusal;
@@ -132,7 +120,7 @@ static const char *start(const char *name, uint64_t period)
 static void stop(void)
 {
 	precise_stop(&precise, &pass);
-	precise_free(&precise, &memory);
+	precise_free(&precise, &host_memory);
 }
 
 static void keep(void *context, const struct precise_sample *sample)

@@ -1,3 +1,4 @@
+/* Each core's prefetch switches on fake MSRs: which bits change, and that all come back. */
 #include "harness/unit/unit.h"
 
 #include "harness/unit/fake_cpu.h"
@@ -28,7 +29,6 @@ static void assert_switches(struct cpu_info cpu, uint32_t msr, uint64_t found, u
 
 static void only_its_bits_change_and_all_come_back(void **state)
 {
-	(void)state;
 	assert_switches(blank("GenuineIntel", 6, 0x5e), 0x1a4, 0x802, 0x80f, 0x800);
 	assert_switches(blank("GenuineIntel", 6, 0x5c), 0x1a4, 0x803, 0x807, 0x802);
 	assert_switches(blank("GenuineIntel", 6, 0x17), 0x1a0, 0x201, 0xa000080201, 0x1);
@@ -41,7 +41,6 @@ static void only_its_bits_change_and_all_come_back(void **state)
 
 static void later_cores_have_more_switches(void **state)
 {
-	(void)state;
 	assert_switches(blank("GenuineIntel", 6, 0x8f), 0x1a4, 0x820, 0x82f, 0x800);
 	assert_switches(blank("GenuineIntel", 6, 0xad), 0x1a4, 0x80, 0x1ff, 0);
 }
@@ -59,7 +58,6 @@ static void e_cores_have_three_registers(void **state)
 {
 	struct msr_log log = { 0 };
 
-	(void)state;
 	assert_switches(e_core(UARCH_GRACEMONT), 0x1a4, 0, 0x3d, 0);
 	assert_switches(e_core(UARCH_SKYMONT), 0x1a4, 0x80, 0x1ff, 0);
 	assert_switches(e_core(UARCH_CRESTMONT), 0x1320, 4, BIT(43) | 4, 4);
@@ -82,7 +80,6 @@ static void a_part_may_lack_one_of_meteor_lakes_prefetchers(void **state)
 {
 	const struct cpu_info granite_rapids = blank("GenuineIntel", 6, 0xad);
 
-	(void)state;
 	fake_hooks.msr_write = fault_on_bit_7;
 	assert_switches(granite_rapids, 0x1a4, 0, 0x17f, 0);
 }
@@ -92,18 +89,10 @@ static void an_undocumented_switch_is_left_alone(void **state)
 	const struct cpu_info zen2 = blank("AuthenticAMD", 0x17, 0x31);
 	struct msr_log log = { 0 };
 
-	(void)state;
 	fake_msr_set(0xc0000108, 0);
 	assert_false(prefetch_set(&zen2, PREFETCH_OFF, &log));
 	assert_true(prefetch_set(&zen2, PREFETCH_AS_FOUND, &log));
 	assert_int_equal(*fake_msr(0xc0000108), 0);
-}
-
-static bool drop_write(uint32_t address, uint64_t value)
-{
-	(void)address;
-	(void)value;
-	return true;
 }
 
 static void a_switch_that_faults_or_does_not_hold_is_refused(void **state)
@@ -111,10 +100,9 @@ static void a_switch_that_faults_or_does_not_hold_is_refused(void **state)
 	const struct cpu_info skylake = blank("GenuineIntel", 6, 0x5e);
 	struct msr_log log = { 0 };
 
-	(void)state;
 	assert_false(prefetch_set(&skylake, PREFETCH_OFF, &log));
 	fake_msr_set(0x1a4, 0);
-	fake_hooks.msr_write = drop_write;
+	fake_hooks.msr_write = fake_drop_write;
 	assert_false(prefetch_set(&skylake, PREFETCH_OFF, &log));
 }
 

@@ -47,7 +47,8 @@ static void every_name_is_counted_or_has_a_reason(void **state)
 }
 
 /* For the cores that have no vendor's file, this is the only check of the bits. */
-static unsigned check_terms(const struct event_target *target, const char *table)
+static unsigned check_terms(const struct event_target *target, const char *table,
+			    unsigned *compared)
 {
 	const struct core_design *design = design_of(target->cpu);
 	unsigned wrong = 0;
@@ -59,10 +60,11 @@ static unsigned check_terms(const struct event_target *target, const char *table
 		if (row != named_event_find(design->terms, target->cpu, text_of(row->name)))
 			continue;
 
-		/* libpfm4 has no name for Core 2's demand requests; Linux's LLC-loads has the bits.
-		 */
 		const bool known = event_parse(target, text_of(row->name), &event, &error);
 
+		*compared += known;
+
+		/* libpfm4 lacks Core 2's demand requests; Linux's LLC-loads has the bits. */
 		if (known ? event.encodings[0].select != row->select
 			  : !design->products && !strstr(row->name, ".DEMAND.")) {
 			print_message("%s: %s is 0x%lx\n", table, row->name,
@@ -75,16 +77,18 @@ static unsigned check_terms(const struct event_target *target, const char *table
 
 static void terms_have_the_bits_of_libpfm4(void **state)
 {
-	unsigned wrong = 0;
+	unsigned compared = 0, wrong = 0;
 
 	for (enum uarch uarch = 0; uarch < UARCH_COUNT; uarch++) {
 		for_each_row(table, core_designs[uarch]->libpfm4) {
 			const struct event_target target = target_with_table(uarch, table);
 
 			if (!table->unit)
-				wrong += check_terms(&target, table->name);
+				wrong += check_terms(&target, table->name, &compared);
 		}
 	}
+	print_message("%u terms compared\n", compared);
+	assert_true(compared > 600);
 	assert_int_equal(wrong, 0);
 }
 

@@ -2,7 +2,7 @@
 #include "harness/unit/unit.h"
 
 #include "events/syntax.h"
-#include "harness/unit/fake_cpu.h"
+#include "harness/unit/fake_intel.h"
 #include "pmu/pmu.h"
 
 #define GENERAL 4
@@ -29,11 +29,6 @@ static void loop(uint64_t trips)
 		*fake_msr(0x309) += trips * 2 * rates.instructions[GENERAL] / 100;
 }
 
-static bool read_pmc(uint32_t index, uint64_t *value)
-{
-	return msr_read(index < GENERAL ? 0xc1 + index : 0x309 + (index & 0xff), value);
-}
-
 /* The firmware holds the general counters in @held. */
 static void prove(struct rates wanted, uint64_t held)
 {
@@ -46,7 +41,7 @@ static void prove(struct rates wanted, uint64_t held)
 		fake_msr_set(0xc1 + counter, 0);
 		fake_msr_set(0x186 + counter, held & BIT(counter) ? SELECT_ENABLE : 0);
 	}
-	fake_hooks = (struct fake_hooks){ .pmc_read = read_pmc, .known_loop = loop };
+	fake_hooks = (struct fake_hooks){ .pmc_read = intel_read_pmc, .known_loop = loop };
 	rates = wanted;
 	cpu = (struct cpu_info){ .vendor = VENDOR_INTEL,
 				 .pmu_leaves.intel = { .eax = 0x07280402, .edx = 0x501 } };
@@ -65,7 +60,6 @@ static uint64_t counters_for(const char *name)
 
 static void counters_that_agree_are_kept_and_the_event_is_not(void **state)
 {
-	(void)state;
 	prove((struct rates){ { 101, 101, 101, 101, 100 }, 100 }, 0);
 	assert_int_equal(pmu.instructions_counted, 10100);
 	assert_int_equal(counters_for("branches"), 0xf);
@@ -91,7 +85,6 @@ static void each_pattern_gets_its_verdict(void **state)
 	};
 	/* clang-format on */
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		prove(rows[i].rates, 0);
 		if (counters_for("branches") != rows[i].branches ||
@@ -103,7 +96,6 @@ static void each_pattern_gets_its_verdict(void **state)
 
 static void a_counter_that_is_taken_over_has_its_say(void **state)
 {
-	(void)state;
 	prove((struct rates){ { 101, 101, 101, 101, 100 }, 100 }, BIT(0));
 	pmu_take_over(&pmu);
 	assert_int_equal(counters_for("branches"), 0xf);
@@ -117,7 +109,7 @@ static void a_counter_that_is_taken_over_has_its_say(void **state)
 
 static bool read_general_pmc(uint32_t index, uint64_t *value)
 {
-	return index < GENERAL && read_pmc(index, value);
+	return index < GENERAL && intel_read_pmc(index, value);
 }
 
 /* A VIA Nano on which event 0xC0 counts nothing, and RDPMC of a fixed counter faults. */

@@ -2,13 +2,10 @@
 #include "harness/unit/event_target.h"
 
 #include <glob.h>
-#include <stdlib.h>
 
 #include "events/library.h"
 #include "events/names.h"
-#include "events/vendor/load.h"
-#include "harness/unit/fake_cpu.h"
-#include "lib/format.h"
+#include "harness/unit/corpus.h"
 #include "microbench/validate/validator.h"
 #include "scripts/linux/libc.h"
 
@@ -41,20 +38,11 @@ static const struct goal {
 /* Loads all that @pattern matches under $CORPUS/events, whichever CPU it is meant for. */
 static void load(const struct event_target *target, const char *pattern, struct library *library)
 {
-	static struct load_report report;
-	struct error error;
-	char path[256];
 	glob_t found;
 
-	format(path, sizeof(path), "%s/events/%s", getenv("CORPUS"), pattern);
-	assert_int_equal(glob(path, 0, NULL, &found), 0);
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		const struct load_request request = { target, &host_files, &host_memory,
-						      text_of(found.gl_pathv[i]), true };
-
-		if (!events_load(&request, library, &report, &error))
-			fail_msg("%s", error.message);
-	}
+	assert_int_equal(glob(corpus_path("events", pattern), 0, NULL, &found), 0);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		load_path(target, found.gl_pathv[i], true, library);
 	globfree(&found);
 }
 
@@ -86,19 +74,16 @@ static bool is_reached(const struct tested_event *tested)
 /* A real core takes every encoding. This also keeps the code that measures out of the link. */
 bool suite_refuses(struct suite *suite, const struct event *event)
 {
-	(void)suite, (void)event;
 	return false;
 }
 
 static bool no_verdict(void *context, const char *event)
 {
-	(void)context, (void)event;
 	return false;
 }
 
 static enum history no_history(void *context, const char *event)
 {
-	(void)context, (void)event;
 	return HISTORY_NONE;
 }
 
@@ -143,7 +128,6 @@ static void reach_is_as_the_manual_says(void **state)
 {
 	unsigned changed = 0;
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(goals); i++)
 		changed += reach_of(&goals[i]) != goals[i].reached;
 	assert_int_equal(changed, 0);
@@ -213,8 +197,7 @@ static void every_name_in_a_rule_exists(void **state)
 {
 	unsigned unknown = 0;
 
-	(void)state;
-	fake_cpu_from_corpus(goals[0].dump, 0); /* skips without a corpus */
+	need_corpus();
 
 	struct library *library = all_names();
 

@@ -13,8 +13,7 @@
 #include "events/catalogue_data.h"
 #include "events/library.h"
 #include "events/names.h"
-#include "events/vendor/load.h"
-#include "harness/unit/fake_cpu.h"
+#include "harness/unit/corpus.h"
 #include "lib/format.h"
 #include "microbench/validate/rules.h"
 #include "scripts/linux/libc.h"
@@ -162,29 +161,19 @@ static bool next_case(FILE *table, char source[100], struct cpu_info *cpu)
 /* Loading also shows that the campaign has the right CPU for the file. */
 static void match_file(const struct cpu_info *cpu, const char *source)
 {
-	static struct load_report report;
 	struct event_target target = target_of(cpu->uarch);
 	struct library *library = library_create(&host_memory);
-	struct error error;
-	char path[256];
 
-	format(path, sizeof(path), "%s/events/%s", getenv("CORPUS"), source);
 	target.cpu = cpu;
 	target.library = library;
-
-	const struct load_request request = { &target, &host_files, &host_memory, text_of(path),
-					      false };
-
-	if (!events_load(&request, library, &report, &error))
-		fail_msg("%s", error.message);
+	load_path(&target, corpus_path("events", source), false, library);
 	match_all(&target);
 	library_destroy(library);
 }
 
 static void patterns_in_the_corpus(void **state)
 {
-	if (!getenv("CORPUS") || !*getenv("CORPUS"))
-		skip();
+	need_corpus();
 
 	FILE *table = fopen(CAMPAIGN, "r");
 	struct cpu_info cpu;

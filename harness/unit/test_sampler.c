@@ -248,7 +248,7 @@ static void broadwell_gets_its_multiples_of_64(void **state)
 {
 	start(intel(UARCH_BROADWELL), "r01c0", 1000);
 	work(100063);
-	assert_int_equal(rig.preload_bits % 64, 0);
+	assert_true(rig.preload_bits && rig.preload_bits % 64 == 0);
 	stop(100063, 100, 0);
 	assert_int_equal(event_set_on_overflow(&set, "r01c0", 127, on_overflow, &rig), SET_INVALID);
 	assert_int_equal(event_set_on_overflow(&set, "r00c4", 32, on_overflow, &rig), SET_OK);

@@ -1,3 +1,4 @@
+/* A job from the firmware's load options or the shell's arguments, and junk that is none. */
 #include "harness/unit/unit.h"
 
 #include <string.h>

@@ -4,10 +4,9 @@
  */
 #include "harness/unit/event_target.h"
 
-#include <stdlib.h>
-
 #include "events/formula.h"
 #include "events/vendor/load.h"
+#include "harness/unit/corpus.h"
 #include "harness/unit/fake_disk.h"
 #include "lib/format.h"
 #include "scripts/linux/libc.h"
@@ -234,28 +233,24 @@ static void intels_files_bind_and_agree_with_the_portable_names(void **state)
 	static const struct {
 		enum part part;
 		const char *file;
-		unsigned least;
-	} files[] = { { SKX, "SKX/events/skylakex", 100 },
-		      { SPR, "SPR/events/sapphirerapids", 100 },
-		      { GNR, "GNR/events/graniterapids", 100 } };
+	} files[] = {
+		{ SKX, "SKX/events/skylakex_uncore.json" },
+		{ SPR, "SPR/events/sapphirerapids_uncore.json" },
+		{ GNR, "GNR/events/graniterapids_uncore.json" },
+	};
 	static const char *const names[] = { "uncore-l3-requests", "uncore-l3-hits",
 					     "uncore-l3-misses", "memory-read-bytes",
 					     "memory-write-bytes" };
 	unsigned compared = 0;
-	char path[256];
 
-	if (!getenv("CORPUS") || !getenv("CORPUS")[0])
-		skip();
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
 		unsigned bound = 0;
 
 		become(files[i].part);
-		format(path, sizeof(path), "%s/events/intel/%s_uncore.json", getenv("CORPUS"),
-		       files[i].file);
-		load(&host_files, path);
+		load(&host_files, corpus_path("events/intel", files[i].file));
 		for (size_t k = 0; library_at(library, k); k++)
 			bound += parsed(&target, library_at(library, k)->name).uncore.unit != NULL;
-		assert_true(bound >= files[i].least);
+		assert_true(bound >= 100);
 		for (size_t k = 0; k < (files[i].part == GNR ? 3 : ARRAY_SIZE(names)); k++) {
 			const struct event ours = parsed(&target, names[k]);
 

@@ -6,8 +6,8 @@
 #include "harness/unit/unit.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
+#include "harness/unit/corpus.h"
 #include "microbench/validate/validator.h"
 #include "scripts/linux/libc.h"
 
@@ -37,21 +37,18 @@ static const struct {
 static struct row {
 	size_t bytes;
 	bool in_order;
-	struct slope
-		counts[EVENTS]; /* for one load: the least, mean and greatest of four threads */
+	struct slope counts[EVENTS]; /* for a load: the least, mean and most of four threads */
 } rows[ROWS];
 
 static void read_counts(size_t event, const char *name)
 {
-	char path[256], line[256];
+	char file_name[64], line[256];
 	unsigned pattern = 0;
 	size_t count = 0;
 
-	if (!getenv("CORPUS") || !*getenv("CORPUS"))
-		skip();
-	snprintf(path, sizeof(path), "%s/silicon/papi-cat/%s.txt", getenv("CORPUS"), name);
+	format(file_name, sizeof(file_name), "%s.txt", name);
 
-	FILE *file = fopen(path, "r");
+	FILE *file = fopen(corpus_path("silicon/papi-cat", file_name), "r");
 
 	assert_non_null(file);
 	while (fgets(line, sizeof(line), file)) {

@@ -5,11 +5,9 @@
 #include "harness/unit/unit.h"
 
 #include <glob.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "harness/unit/fake_cpu.h"
+#include "harness/unit/corpus.h"
 #include "microbench/kernels/sizes.h"
 
 /* Entries for 4 KiB pages, in the first and second level. A shared level is in both. */
@@ -100,17 +98,11 @@ static const struct design *design(void)
 
 static void for_each_cpu(void (*check)(void))
 {
-	static const char *const patterns[] = { "cpuid/*.txt", "silicon/msr-probes/*.cpuid" };
-	const char *corpus = getenv("CORPUS");
-	char pattern[1024];
 	glob_t found;
 
-	if (!corpus || !*corpus)
-		skip();
-	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
-		(void)snprintf(pattern, sizeof(pattern), "%s/%s", corpus, patterns[i]);
-		assert_int_equal(glob(pattern, i ? GLOB_APPEND : 0, NULL, &found), 0);
-	}
+	assert_int_equal(glob(corpus_path("cpuid", "*.txt"), 0, NULL, &found), 0);
+	assert_int_equal(
+		glob(corpus_path("silicon/msr-probes", "*.cpuid"), GLOB_APPEND, NULL, &found), 0);
 	assert_true(found.gl_pathc >= 58);
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		dump = found.gl_pathv[i];

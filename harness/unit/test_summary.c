@@ -1,3 +1,4 @@
+/* The range of a set of repeats, and whether they fall into two groups. */
 #include "harness/unit/unit.h"
 
 #include "lib/stats.h"
