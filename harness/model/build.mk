@@ -1,7 +1,7 @@
 # The PMU model: a QEMU plugin, and its unit tests.
 
 MODEL_SOURCES := $(wildcard harness/model/*.c harness/model/sim/*.c)
-MODEL_GLUE := harness/model/plugin.c harness/model/vcpu.c
+MODEL_GLUE := $(addprefix harness/model/,plugin.c execution.c overlays.c vcpu.c)
 MODEL_TEST_SOURCES := $(wildcard harness/model/tests/test_*.c)
 MODEL_TEST_SUPPORT := $(filter-out $(MODEL_TEST_SOURCES),$(wildcard harness/model/tests/*.c))
 MODEL_TESTS := $(MODEL_TEST_SOURCES:harness/model/tests/%.c=$(BUILD)/model-tests/%)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "harness/model/cpu.h"
+#include "harness/model/hpet.h"
 #include "harness/model/options.h"
 #include "harness/model/pace.h"
 
@@ -13,6 +14,7 @@ struct machine {
 	struct cpu *cpus;
 	unsigned cpu_count;
 	struct pacer pacer;
+	struct hpet hpet;
 	GPtrArray *dumps;
 	GHashTable *refused;	/* the names of the events that the model has refused */
 	GString *first_refused; /* the first few of them, in order */

@@ -1,562 +1,30 @@
-/* The plugin's entry point and callbacks: where QEMU's execution meets the model. */
-#include <Zydis/Zydis.h>
+/*
+ * The plugin's entry point. It checks that this QEMU will do, builds the machine, resets it
+ * whenever QEMU does, and reports on it at exit. In between, execution.c follows the guest.
+ */
+#include "harness/model/plugin.h"
+
 #include <stdlib.h>
 
-#include "harness/model/apic.h"
-#include "harness/model/devices.h"
-#include "harness/model/flushes.h"
-#include "harness/model/hpet.h"
-#include "harness/model/machine.h"
-#include "harness/model/sim/util.h"
-#include "harness/model/vcpu.h"
-#include "harness/model/x2apic.h"
-
-/*
- * edk2's TisPcPresenceCheck() takes all ones here to mean no TPM. QEMU gives zeros, and OVMF then
- * spends 1.5 s, half of its start-up, waiting for an answer.
- */
-#define TPM_ADDRESS 0xfed40000
-
-/* PCI's two ports, and the Q35's register that says where its ECAM of 256 buses is. */
-enum { CONFIG_ADDRESS_PORT = 0xcf8, CONFIG_DATA_PORT = 0xcfc, PCIEXBAR = 0x60 };
-
-#define CONFIG_ENABLE BIT(31)
-#define ECAM_BYTES    BIT(28)
+#include "harness/model/execution.h"
+#include "harness/model/overlays.h"
 
 const int qemu_plugin_version = QEMU_PLUGIN_VERSION;
 
-/* More than the instructions in a turn of a tight loop. */
-#define REWRITING_STEPS 64
+struct machine machine;
 
-static struct machine machine;
-static struct hpet hpet;
-
-/*
- * Until some CPU is simulated, blocks carry only the traps, and firmware boots at full speed.
- * From then on new blocks feed the core, and the old ones are flushed.
- */
-static bool feeding, old_blocks_flushed;
-
-/* Set once a second CPU has woken. From then on new blocks ask whose turn it is. */
-static bool pacing;
-
-/*
- * QEMU translates two blocks anew on each turn of a loop that rewrites itself, but only the changed
- * instruction if the guest steps. It does so for this many more blocks, and likewise through
- * a block whose flushes need it.
- */
-static unsigned rewriting;
-
-/* Whether a block may need more than feeding. On a lone CPU, only a trap or a rewrite starts that.
- */
-static bool watchful = true;
-
-/* What a trap needs to know from translation time, packed into the callback's argument. */
-union trap_site {
-	struct {
-		uint8_t op, length, ring;
-	};
-	void *data;
-};
-
-static void complain(const char *message)
+void plugin_complain(const char *message)
 {
 	g_printerr("pmumodel: %s\n", message);
-}
-
-static void start_feeding(unsigned index)
-{
-	if (old_blocks_flushed)
-		return;
-	feeding = true;
-	vcpu_retranslate(index);
-}
-
-static void store_results(struct qemu_env *env, const struct trap *trap)
-{
-	env->rip += trap->length;
-	if (trap->op == OP_WRMSR)
-		return;
-	env->rax = trap->regs.eax;
-	env->rdx = trap->regs.edx;
-	if (trap->op == OP_CPUID || trap->op == OP_RDTSCP)
-		env->rcx = trap->regs.ecx;
-	if (trap->op == OP_CPUID)
-		env->rbx = trap->regs.ebx;
-}
-
-/*
- * QEMU resets an APIC after the model's own reset. So the mode is set when the guest first asks for
- * it, as it must before it uses the APIC.
- */
-static void enter_x2apic(void)
-{
-	if (vcpu_enter_x2apic())
-		return;
-	complain("x2apic=on needs QEMU 10.0, as in Debian 13, with x2apic=on in its -cpu too");
-	_Exit(EXIT_FAILURE); /* QEMU's exit handlers would wait for this vCPU */
-}
-
-/*
- * Runs just before the instruction, and does not return if the model executes it. The registers
- * are current because QEMU is about to call a helper of its own.
- */
-static void on_trap(G_GNUC_UNUSED unsigned translator, void *data)
-{
-	const unsigned index = vcpu_running;
-	const union trap_site site = { .data = data };
-	struct cpu *cpu = &machine.cpus[index];
-	struct qemu_env *env = vcpus[index].env;
-	struct trap trap = { .op = site.op,
-			     .length = site.length,
-			     .ring = site.ring,
-			     .regs = { env->rax, env->rbx, env->rcx, env->rdx } };
-
-	pacing |= index != 0;
-	watchful = true;
-	if (cpu->faults.x2apic && trap.op == OP_RDMSR && trap.regs.ecx == MSR_APIC_BASE)
-		enter_x2apic();
-	machine.traps += feeding;
-	if (!cpu_claims(cpu, &trap)) {
-		machine_log(&machine, index, &trap, "foreign");
-		return;
-	}
-	/* Recovers RIP and the flags, and through on_unwound() feeds the block up to here. */
-	qemu_unwind(vcpus[index].state, (uintptr_t)__builtin_return_address(0));
-	trap.pc = env->rip;
-
-	const enum outcome outcome = cpu_execute(cpu, &trap);
-
-	machine_log(&machine, index, &trap, outcome == COMPLETED ? "ok" : "fault");
-	machine_note_refusal(&machine, trap.refused);
-	if (cpu_needs_polling(cpu))
-		cpu_poll(cpu);
-	if (outcome != COMPLETED)
-		raise_exception_err(env, outcome, 0);
-	store_results(env, &trap);
-	if (cpu->simulated || cpu->timeline.hpet.due) /* only fed blocks are polled */
-		start_feeding(index);
-	cpu_loop_exit_noexc(vcpus[index].state);
-}
-
-/*
- * Returns whether @block must not run yet: an interrupt comes first, or one could fall inside it.
- * QEMU's registers are whole only between blocks, so the guest then goes an instruction at a time.
- */
-static bool must_turn_back(unsigned index, const struct block *block)
-{
-	struct cpu *cpu = &machine.cpus[index];
-	const unsigned stepping = vcpus[index].stepping;
-
-	feed_complete(&cpu->feed, vcpus[index].env->rip);
-	if (cpu_poll(cpu))
-		return true;
-	if (stepping && !timeline_is_near(cpu, stepping))
-		vcpu_step(&vcpus[index].stepping, 0);
-	if (vcpus[index].stepping || block->count == 1 || !timeline_is_near(cpu, block->count))
-		return false;
-	vcpu_step(&vcpus[index].stepping, block->count);
-	return true;
-}
-
-/* QEMU goes on to the next vCPU when one exits. */
-static void keep_pace(G_GNUC_UNUSED unsigned translator, G_GNUC_UNUSED void *data)
-{
-	const unsigned index = vcpu_running;
-	struct cpu *cpu = &machine.cpus[index];
-
-	feed_complete(&cpu->feed, vcpus[index].env->rip);
-	if (pacer_admits(&machine.pacer, cpu))
-		return;
-	cpu_exit(vcpus[index].state);
-	cpu_loop_exit_noexc(vcpus[index].state);
-}
-
-/* QEMU gives a REP instruction one round less when it steps, so that ends the stepping at once. */
-static void step_through_rewrite(const struct block *block)
-{
-	vcpu_step(&rewriting, block->repeats ? 0 : rewriting - 1);
-	if (block->repeats)
-		cpu_loop_exit_noexc(vcpus[vcpu_running].state);
-}
-
-HOT void enter_block(const struct block *block)
-{
-	struct cpu *cpu = &machine.cpus[vcpu_running];
-
-	/* QEMU reuses a block at every alias of its page, so only RIP says where it runs now. */
-	if (cpu->simulated) {
-		feed_enter(&cpu->feed, block, vcpus[vcpu_running].env->rip);
-		return;
-	}
-	machine.unsimulated_instructions += block->count;
-	cpu->unseen.tlb_flush |= block->flushes_tlb;
-}
-
-static APART void enter_watchfully(const struct block *block)
-{
-	const unsigned index = vcpu_running;
-	const bool polled = cpu_needs_polling(&machine.cpus[index]) || vcpus[index].stepping;
-
-	watchful = polled || rewriting || machine.cpu_count > 1;
-	if (rewriting)
-		step_through_rewrite(block);
-	if (pacing)
-		keep_pace(index, NULL);
-	if (polled && must_turn_back(index, block))
-		cpu_loop_exit_noexc(vcpus[index].state);
-	enter_block(block);
-}
-
-static void on_block(G_GNUC_UNUSED unsigned translator, void *block)
-{
-	if (watchful)
-		enter_watchfully(block);
-	else
-		enter_block(block);
-}
-
-static APART void report_access(struct feed *feed, uint32_t info, uint64_t vaddr, unsigned position)
-{
-	const struct sim_access access = {
-		.vaddr = vaddr,
-		.paddr = vcpu_physical_address(vcpu_running, info, vaddr),
-		.size = qemu_access_size(info),
-		.store = qemu_access_is_store(info),
-	};
-
-	feed_access(feed, position, access);
-}
-
-static void on_access(G_GNUC_UNUSED unsigned translator, uint32_t info, uint64_t vaddr,
-		      void *position)
-{
-	struct cpu *cpu = &machine.cpus[vcpu_running];
-
-	if (cpu->feed.block)
-		report_access(&cpu->feed, info, vaddr, GPOINTER_TO_UINT(position));
-	else
-		cpu->unseen.stores += qemu_access_is_store(info);
-}
-
-static void on_unwound(unsigned index, uint64_t pc)
-{
-	feed_abandon(&machine.cpus[index].feed, pc);
-}
-
-static void on_exception(unsigned index, uint64_t pc)
-{
-	feed_exception(&machine.cpus[index].feed, pc);
-	lbr_before_interrupt(&machine.cpus[index], pc);
-}
-
-/* A block is still being fed only if it ends in INT n, which is a branch of its own. */
-static void on_delivered(unsigned index, uint64_t pc)
-{
-	if (!machine.cpus[index].feed.block)
-		lbr_after_interrupt(&machine.cpus[index], pc);
-}
-
-static void on_interrupt(unsigned index, uint64_t pc)
-{
-	struct cpu *cpu = &machine.cpus[index];
-
-	feed_complete(&cpu->feed, pc);
-	if (cpu_needs_polling(cpu))
-		cpu_poll(cpu);
-	lbr_before_interrupt(cpu, pc);
-}
-
-static void on_interrupted(unsigned index, uint64_t pc)
-{
-	cpu_interrupted(&machine.cpus[index], pc);
-}
-
-/*
- * On finding that an instruction crosses into the next page, QEMU 7.2 leaves it for the next
- * block, but still lists the bytes that it has read as the last instruction of this one.
- */
-static bool is_fragment(const struct code *code)
-{
-	ZydisDecoder decoder;
-	ZydisDecodedInstruction insn;
-
-	if (code->address % PAGE_SIZE <= PAGE_SIZE - ZYDIS_MAX_INSTRUCTION_LENGTH)
-		return false;
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	return ZydisDecoderDecodeInstruction(&decoder, NULL, code->bytes, code->size, &insn) ==
-	       ZYDIS_STATUS_NO_MORE_DATA;
-}
-
-/* The bytes that @code points to last until the next call. */
-static unsigned read_block(const struct qemu_plugin_tb *tb, struct code *code)
-{
-	static uint8_t bytes[QEMU_MAX_INSNS][ZYDIS_MAX_INSTRUCTION_LENGTH];
-	const unsigned count = qemu_plugin_tb_n_insns(tb);
-
-	for (unsigned i = 0; i < count; i++) {
-		const struct qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(tb, i);
-		const size_t size = MIN(qemu_plugin_insn_size(insn), sizeof(bytes[i]));
-
-		qemu_copy_insn(insn, bytes[i], size);
-		code[i] = (struct code){ bytes[i], size, qemu_plugin_insn_vaddr(insn) };
-	}
-	return count > 1 && is_fragment(&code[count - 1]) ? count - 1 : count;
-}
-
-static void on_halt(G_GNUC_UNUSED unsigned translator, G_GNUC_UNUSED void *data)
-{
-	timeline_halt(&machine.cpus[vcpu_running]);
-}
-
-/* Only HLT and MWAIT in ring 0. Their last bytes spare most instructions the decoding. */
-static void add_halt(struct qemu_plugin_insn *insn, const struct code *code)
-{
-	ZydisDecoder decoder;
-	ZydisDecodedInstruction decoded;
-
-	if (!code->size ||
-	    (code->bytes[code->size - 1] != 0xf4 && code->bytes[code->size - 1] != 0xc9))
-		return;
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	if (ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code->bytes, code->size,
-						       &decoded)) &&
-	    (decoded.mnemonic == ZYDIS_MNEMONIC_HLT || decoded.mnemonic == ZYDIS_MNEMONIC_MWAIT) &&
-	    !vcpu_translation_ring())
-		qemu_plugin_register_vcpu_insn_exec_cb(insn, on_halt, QEMU_PLUGIN_CB_NO_REGS, NULL);
-}
-
-static void add_trap(struct qemu_plugin_insn *insn, const struct code *code)
-{
-	union trap_site site = { .data = NULL };
-
-	site.op = op_of(code->bytes, code->size);
-	if (site.op == OP_NONE)
-		return;
-	site.length = code->size;
-	site.ring = vcpu_translation_ring();
-	qemu_plugin_register_vcpu_insn_exec_cb(insn, on_trap, QEMU_PLUGIN_CB_RW_REGS, site.data);
-}
-
-/* Whether this is the block that was translated last, or the one before. */
-static bool is_rewritten(uint64_t address, unsigned count)
-{
-	static struct extent {
-		uint64_t address;
-		unsigned count;
-	} recent[2];
-	const bool found = (recent[0].address == address && recent[0].count == count) ||
-			   (recent[1].address == address && recent[1].count == count);
-
-	recent[1] = recent[0];
-	recent[0] = (struct extent){ address, count };
-	return found;
-}
-
-static void on_line_control(G_GNUC_UNUSED unsigned translator, void *site)
-{
-	flush_run(&machine.cpus[vcpu_running].feed, (union flush_site){ .data = site },
-		  vcpus[vcpu_running].env->general);
-}
-
-/* Runs before on_block(), and starts @block again an instruction at a time. */
-static void step_through_flushes(G_GNUC_UNUSED unsigned translator, void *block)
-{
-	const struct cpu *cpu = &machine.cpus[vcpu_running];
-
-	if (!cpu->simulated || !sim_follows_lines(cpu->pmu.sim))
-		return;
-	vcpu_step(&rewriting, ((const struct block *)block)->count);
-	watchful = true;
-	cpu_loop_exit_noexc(vcpus[vcpu_running].state);
-}
-
-static void add_line_controls(struct qemu_plugin_tb *tb, const struct code *code,
-			      const struct block *block)
-{
-	if (flush_needs_stepping(block))
-		qemu_plugin_register_vcpu_tb_exec_cb(tb, step_through_flushes,
-						     QEMU_PLUGIN_CB_NO_REGS, (void *)block);
-	for (unsigned i = 0; i < block->count; i++)
-		if (sim_line_control(block->insns[i].decoded))
-			qemu_plugin_register_vcpu_insn_exec_cb(
-				qemu_plugin_tb_get_insn(tb, i), on_line_control,
-				QEMU_PLUGIN_CB_RW_REGS,
-				flush_site(code[i].bytes, code[i].size, i).data);
-}
-
-static void add_feed(struct qemu_plugin_tb *tb, const struct code *code, unsigned count)
-{
-	const struct block *block =
-		machine_add_block(&machine, code, count, vcpu_translation_ring());
-
-	if (is_rewritten(code->address, count)) {
-		vcpu_step(&rewriting, REWRITING_STEPS);
-		watchful = true;
-	}
-	add_line_controls(tb, code, block);
-	qemu_plugin_register_vcpu_tb_exec_cb(tb, on_block, QEMU_PLUGIN_CB_NO_REGS, (void *)block);
-	for (unsigned i = 0; i < count; i++)
-		qemu_plugin_register_vcpu_mem_cb(qemu_plugin_tb_get_insn(tb, i), on_access,
-						 QEMU_PLUGIN_CB_NO_REGS, QEMU_PLUGIN_MEM_RW,
-						 GUINT_TO_POINTER(i));
-}
-
-static void on_translate(G_GNUC_UNUSED uint64_t id, struct qemu_plugin_tb *tb)
-{
-	struct code code[QEMU_MAX_INSNS];
-	const unsigned count = read_block(tb, code);
-
-	for (unsigned i = 0; i < count; i++) {
-		add_trap(qemu_plugin_tb_get_insn(tb, i), &code[i]);
-		add_halt(qemu_plugin_tb_get_insn(tb, i), &code[i]);
-	}
-	if (feeding && count)
-		add_feed(tb, code, count);
-	else if (pacing)
-		qemu_plugin_register_vcpu_tb_exec_cb(tb, keep_pace, QEMU_PLUGIN_CB_NO_REGS, NULL);
-}
-
-/* QEMU has thrown its translations away, and every vCPU stands between two blocks. */
-static void on_flush(G_GNUC_UNUSED uint64_t id)
-{
-	for (unsigned i = 0; i < machine.cpu_count; i++)
-		if (vcpus[i].env)
-			feed_complete(&machine.cpus[i].feed, vcpus[i].env->rip);
-	machine_drop_blocks(&machine);
-	old_blocks_flushed = feeding;
-}
-
-static uint64_t on_apic_read(void *base, uint64_t offset, G_GNUC_UNUSED unsigned size)
-{
-	const int index = vcpu_current();
-
-	return index < 0
-		       ? 0
-		       : apic_extended_read(&machine.cpus[index], GPOINTER_TO_UINT(base) + offset);
-}
-
-static void on_apic_write(void *base, uint64_t offset, uint64_t value, G_GNUC_UNUSED unsigned size)
-{
-	const int index = vcpu_current();
-
-	if (index >= 0)
-		apic_extended_write(&machine.cpus[index], GPOINTER_TO_UINT(base) + offset, value);
-}
-
-/*
- * IBS interrupts through a register that QEMU's APIC lacks. An x2APIC has no registers in memory,
- * but QEMU's would still answer there.
- */
-static void map_apic(void)
-{
-	static const struct qemu_region_ops ops = { on_apic_read, on_apic_write };
-
-	if (machine.options.faults.x2apic) {
-		vcpu_unmap_apic();
-	} else if (ibs_features(&machine.cpus[0].part)) {
-		vcpu_overlay_apic(APIC_VERSION, sizeof(uint32_t), &ops);
-		vcpu_overlay_apic(APIC_EXTENDED, APIC_EXTENDED_END - APIC_EXTENDED, &ops);
-	}
-}
-
-static uint64_t on_hpet_read(G_GNUC_UNUSED void *data, uint64_t offset, G_GNUC_UNUSED unsigned size)
-{
-	return hpet_read(&hpet, &machine.cpus[vcpu_running], offset);
-}
-
-static void on_hpet_write(G_GNUC_UNUSED void *data, uint64_t offset, uint64_t value,
-			  G_GNUC_UNUSED unsigned size)
-{
-	hpet_write(&hpet, &machine.cpus[vcpu_running], offset, value);
-	watchful = true;
-}
-
-/* @window is the struct address_range of some memory, or NULL for the ECAM. */
-static struct device_access device_access(const struct address_range *window, uint64_t offset,
-					  unsigned size)
-{
-	return (struct device_access){ vcpu_running, window ? SPACE_MMIO : SPACE_PCI,
-				       window ? window->first + offset : offset, size };
-}
-
-/*
- * An access to a box may start the simulation. QEMU cannot translate anew from here, so the first
- * time, the feed starts only at the next trap.
- */
-static uint64_t on_device_read(void *window, uint64_t offset, unsigned size)
-{
-	watchful = true;
-	return devices_read(&machine, device_access(window, offset, size));
-}
-
-static void on_device_write(void *window, uint64_t offset, uint64_t value, unsigned size)
-{
-	watchful = true;
-	devices_write(&machine, device_access(window, offset, size), value);
-}
-
-static const struct qemu_region_ops device_ops = { on_device_read, on_device_write };
-
-/* The firmware chooses the ECAM's place, and can say so only through the ports. */
-static void follow_ecam(void)
-{
-	static bool mapped;
-	const uint64_t bar = qemu_emulator.pci_read(PCIEXBAR, sizeof(uint32_t));
-
-	if (mapped || !(bar & BIT(0)))
-		return;
-	vcpu_overlay(bar & -ECAM_BYTES, ECAM_BYTES, &device_ops, NULL);
-	mapped = true;
-}
-
-/* Where in the ECAM the data port now leads. False if nowhere. */
-static bool port_address(uint64_t *offset)
-{
-	const uint32_t address = cpu_inl(CONFIG_ADDRESS_PORT);
-
-	*offset += field(address, 23, 8) << 12 | (address & BITS(7, 2));
-	return address & CONFIG_ENABLE;
-}
-
-static uint64_t on_port_read(G_GNUC_UNUSED void *data, uint64_t offset, unsigned size)
-{
-	return port_address(&offset) ? on_device_read(NULL, offset, size) : UINT32_MAX;
-}
-
-static void on_port_write(G_GNUC_UNUSED void *data, uint64_t offset, uint64_t value, unsigned size)
-{
-	if (!port_address(&offset))
-		return;
-	on_device_write(NULL, offset, value, size);
-	if (offset == PCIEXBAR)
-		follow_ecam();
-}
-
-/* Only a part whose boxes are found through PCI needs any of this. */
-static void map_devices(void)
-{
-	static const struct qemu_region_ops port_ops = { on_port_read, on_port_write };
-
-	if (!machine.cpus[0].uncore.shared.boxes->has_pci || !vcpu_find_pci())
-		return;
-	vcpu_overlay_ports(CONFIG_DATA_PORT, sizeof(uint32_t), &port_ops);
-	for (unsigned i = 0; i < machine.cpu_count; i++) {
-		const struct boxes *boxes = machine.cpus[i].uncore.shared.boxes;
-
-		for (unsigned j = 0; boxes && j < BOX_MAX_WINDOWS && boxes->windows[j].size; j++)
-			vcpu_overlay(boxes->windows[j].first, boxes->windows[j].size, &device_ops,
-				     g_memdup2(&boxes->windows[j], sizeof(boxes->windows[j])));
-	}
 }
 
 static void on_new_vcpu(G_GNUC_UNUSED uint64_t id, unsigned index)
 {
 	if (index && mttcg_enabled)
-		complain("several CPUs need -accel tcg,thread=single");
+		plugin_complain("several CPUs need -accel tcg,thread=single");
 	else if (!vcpu_attach(index))
-		complain("this QEMU's CPU structures differ from those of " QEMU_RELEASE
-			 ", which the model was built for");
+		plugin_complain("this QEMU's CPU structures differ from those of " QEMU_RELEASE
+				", which the model was built for");
 	else
 		return;
 	exit(EXIT_FAILURE);
@@ -564,25 +32,20 @@ static void on_new_vcpu(G_GNUC_UNUSED uint64_t id, unsigned index)
 
 static void on_reset(G_GNUC_UNUSED void *data)
 {
-	static const struct qemu_region_ops hpet_ops = { on_hpet_read, on_hpet_write };
 	static bool connected;
 	unsigned present;
 
 	/* QEMU 10.0 announces a vCPU only when it first runs. */
 	for (present = 0; qemu_get_cpu((int)present); present++)
 		on_new_vcpu(0, present);
-	if (!connected) {
+	if (!connected)
 		machine_connect(&machine);
-		vcpu_float_bus(TPM_ADDRESS, PAGE_SIZE);
-		vcpu_overlay(HPET_ADDRESS, HPET_BYTES, &hpet_ops, NULL);
-		map_apic();
-	}
-	hpet = (struct hpet){ 0 };
+	machine.hpet = (struct hpet){ 0 };
 	for (unsigned i = 0; i < machine.cpu_count; i++)
 		cpu_power_on(&machine.cpus[i]);
 	uncore_connect(machine.cpus, present);
 	if (!connected)
-		map_devices();
+		overlays_map();
 	connected = true;
 }
 
@@ -598,16 +61,13 @@ static void report_at_exit(G_GNUC_UNUSED uint64_t id, G_GNUC_UNUSED void *data)
 		firmware_compare(&machine.cpus[i], report);
 	}
 	if (!machine.options.no_restore_check)
-		hpet_compare(&hpet, report);
+		hpet_compare(&machine.hpet, report);
 	g_printerr("%s", report->str);
 }
 
 /* Returns NULL, or a message for the caller to free. */
 static char *set_up(const struct qemu_info *info, int argc, const char *const *argv)
 {
-	static const struct vcpu_hooks hooks = { on_unwound, on_exception, on_delivered,
-						 on_interrupt, on_interrupted };
-
 	if (!info->system_emulation || strcmp(info->target_name, "x86_64") != 0)
 		return g_strdup("runs only in qemu-system-x86_64");
 	if (info->version != QEMU_PLUGIN_VERSION)
@@ -616,7 +76,7 @@ static char *set_up(const struct qemu_info *info, int argc, const char *const *a
 				       "model runs on 7.2 and 10.0",
 				       info->version);
 
-	const char *missing = vcpu_setup(info->max_vcpus, &hooks);
+	const char *missing = vcpu_setup(info->max_vcpus, &execution_hooks);
 
 	if (missing)
 		return g_strdup_printf(
@@ -632,12 +92,11 @@ int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc,
 	g_autofree char *error = set_up(info, argc, argv);
 
 	if (error) {
-		complain(error);
+		plugin_complain(error);
 		return -1;
 	}
 	qemu_plugin_register_vcpu_init_cb(id, on_new_vcpu);
-	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translate);
-	qemu_plugin_register_flush_cb(id, on_flush);
+	execution_register(id);
 	qemu_register_reset(on_reset, NULL);
 	qemu_plugin_register_atexit_cb(id, report_at_exit, NULL);
 	return 0;

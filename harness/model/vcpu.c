@@ -134,23 +134,23 @@ void vcpu_step(unsigned *reason, unsigned value)
 	*reason = value;
 }
 
-static void overlay(void *space, uint64_t address, uint32_t size, const struct qemu_region_ops *ops,
-		    void *opaque)
+static void add_region(void *space, uint64_t address, uint32_t size,
+		       const struct qemu_region_ops *ops, void *opaque, int priority)
 {
 	void *region = g_malloc0(QEMU_REGION_SIZE); /* QEMU's from here on */
 
 	memory_region_init_io(region, NULL, ops, opaque, "pmumodel", size);
-	memory_region_add_subregion_overlap(space, address, region, QEMU_ABOVE_APIC);
+	memory_region_add_subregion_overlap(space, address, region, priority);
 }
 
 void vcpu_overlay(uint64_t address, uint32_t size, const struct qemu_region_ops *ops, void *opaque)
 {
-	overlay(get_system_memory(), address, size, ops, opaque);
+	add_region(get_system_memory(), address, size, ops, opaque, QEMU_ABOVE_APIC);
 }
 
 void vcpu_overlay_ports(uint16_t port, uint32_t size, const struct qemu_region_ops *ops)
 {
-	overlay(get_system_io(), port, size, ops, NULL);
+	add_region(get_system_io(), port, size, ops, NULL, QEMU_ABOVE_APIC);
 }
 
 void vcpu_overlay_apic(uint32_t offset, uint32_t size, const struct qemu_region_ops *ops)
@@ -173,11 +173,7 @@ static const struct qemu_region_ops no_device = { read_ones, drop_write };
 
 void vcpu_float_bus(uint64_t address, uint32_t size)
 {
-	void *region = g_malloc0(QEMU_REGION_SIZE); /* QEMU's from here on */
-
-	memory_region_init_io(region, NULL, &no_device, NULL, "pmumodel-nothing", size);
-	memory_region_add_subregion_overlap(get_system_memory(), address, region,
-					    QEMU_BELOW_DEVICES);
+	add_region(get_system_memory(), address, size, &no_device, NULL, QEMU_BELOW_DEVICES);
 }
 
 void vcpu_unmap_apic(void)
