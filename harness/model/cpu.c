@@ -247,8 +247,7 @@ static enum outcome do_wrmsr(struct cpu *cpu, struct trap *trap)
 	    refuses(cpu, trap, pmu_unimplemented(pmu, msr.reg, value)))
 		return FAULT_GP;
 	touch(cpu, msr.reg);
-	/* It retires under the old settings: counted if it stops a counter, not if it starts one.
-	 */
+	/* It retires under the old settings, so only a counter that it stops counts it. */
 	retire(cpu, trap);
 	pmu_collect(pmu);
 	if (!msr_listed(&cpu->faults.vanish, trap->regs.ecx))

@@ -8,8 +8,6 @@
  */
 #include "harness/model/pmu.h"
 
-#define DEBUGCTL_FREEZE_COUNTERS BIT(12)
-
 #define USUAL_DELAY 5
 #define LATE_BY	    3
 

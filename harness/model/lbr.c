@@ -5,7 +5,8 @@
  * finds its own handler in them.
  *
  * Sources: Linux arch/x86/events/{intel,amd}/lbr.c and include/asm/msr-index.h; the probes of real
- * machines that tests/test_probes.c reads.
+ * machines that tests/test_probes.c reads. "The SDM" is Intel's manual; its chapter on the
+ * architectural records was read only where others quote it.
  */
 #include "harness/model/lbr.h"
 
@@ -29,10 +30,8 @@
 #define AMD_LBR_V2     BIT(1)
 #define AMD_FREEZE     BIT(2)
 
-#define DEBUGCTL_LBR	    BIT(0)
-#define DEBUGCTL_FREEZE_LBR BIT(11)
-#define STATUS_LBR_FROZEN   BIT(58)
-#define AMD_ENABLE	    BIT(6)
+#define STATUS_LBR_FROZEN BIT(58)
+#define AMD_ENABLE	  BIT(6)
 
 /* The legacy filter, and AMD's. But for the last, a bit that is set suppresses. */
 #define FILTER_OS	  BIT(0)
@@ -78,7 +77,7 @@ enum format {
 enum trait {
 	LOW_MSRS = 1 << 0,	/* the records are at 0x40, not 0x680 */
 	FILTER = 1 << 1,	/* MSR 0x1C8 */
-	SHARED_FILTER = 1 << 2, /* the threads of a core have one between them */
+	SHARED_FILTER = 1 << 2, /* a core's threads share it: EDK2's NehalemMsr.h */
 	CALL_STACK = 1 << 3,	/* its bit 9 works */
 	IGNORES_BIT_9 = 1 << 4,
 	FIXED_TOS = 1 << 5,	 /* writes to MSR 0x1C9 are ignored */
@@ -238,7 +237,10 @@ static void describe_arch(struct reg_set *set, unsigned depths)
 	set->lbr.depths = depths;
 	set->maps |= MAP_LBR_ARCH;
 	set->spec[REG_CAPABILITIES].reset |= FORMAT_ARCH;
-	/* The legacy enable bit can still be written, but means nothing and reads as zero. */
+	/*
+	 * The legacy enable bit can be written, but reads as zero. Source: Xen's commit
+	 * e904d8ae01a0, "x86/vmx: Support for CPUs without model-specific LBR".
+	 */
 	set->spec[REG_DEBUGCTL].writable &= ~DEBUGCTL_LBR;
 	define(set, REG_LBR_CONTROL, 1,
 	       ARCH_ENABLE | ARCH_OS | ARCH_USR | ARCH_CALL_STACK | ARCH_KINDS);
@@ -306,6 +308,7 @@ bool lbr_accepts(const struct reg_set *set, unsigned reg, uint64_t value)
 	return format == FORMAT_CYCLES || is_sign_extended(value, 63);
 }
 
+/* An access to an architectural record beyond the depth raises #GP, by the SDM's table of MSRs. */
 void lbr_clear(struct pmu *pmu)
 {
 	struct reg_set *set = &pmu->set;
@@ -331,10 +334,14 @@ bool lbr_enabled(const struct pmu *pmu)
 	return format && pmu->reg[REG_DEBUGCTL] & DEBUGCTL_LBR;
 }
 
+/*
+ * By the SDM, an SMI stops the legacy records only with FREEZE_WHILE_SMM ("Filtering of SMM Handler
+ * Overhead"), and the architectural ones always (quoted in KVM's patches for Arch LBR). That AMD's
+ * stop too is assumed.
+ */
 void lbr_reprogram(struct pmu *pmu)
 {
 	struct lbr *lbr = &pmu->lbr;
-	/* The legacy records follow an SMI's handler, unless it freezes the counters too. */
 	const bool hidden = pmu->set.lbr.format >= FORMAT_ARCH ? lbr->in_smm : pmu->frozen_in_smm;
 
 	lbr->recording = lbr_enabled(pmu) && !(pmu->reg[REG_STATUS] & STATUS_LBR_FROZEN) && !hidden;
@@ -375,11 +382,18 @@ static bool keeps_call_stack(const struct pmu *pmu)
 	return pmu->reg[REG_LBR_FILTER] & FILTER_CALL_STACK;
 }
 
+/*
+ * If a branch comes from a ring that is filtered out, an architectural record has all ones for its
+ * source, and a legacy one the true address. Source: the SDM and Tiger Lake's records, both quoted
+ * on linux-perf-users in the thread of <20260414021440.928068-2-dapeng1.mi@linux.intel.com>.
+ * That AMD's are like the legacy ones is assumed.
+ */
 static struct record encode(const struct pmu *pmu, const struct sim_branch *branch)
 {
 	const uint64_t from = branch->from, to = branch->to;
 	const uint64_t flag = branch->mispredicted ? MISPREDICTED : 0;
 	const uint64_t cycles = MIN(branch->retired - pmu->lbr.cycle, INFO_CYCLES);
+	const uint64_t type = (uint64_t)kinds[branch->kind].type << INFO_TYPE_SHIFT;
 
 	switch (pmu->set.lbr.format) {
 	case FORMAT_FLAGS:
@@ -393,11 +407,8 @@ static struct record encode(const struct pmu *pmu, const struct sim_branch *bran
 	case FORMAT_INFO:
 		return (struct record){ from, to, flag | cycles };
 	case FORMAT_ARCH:
-		/* Coming from a ring that is not recorded, the address is withheld. */
 		return (struct record){ wants_ring(pmu, branch->user) ? from : UINT64_MAX, to,
-					flag |
-						(uint64_t)kinds[branch->kind].type
-							<< INFO_TYPE_SHIFT |
+					flag | type |
 						(pmu->lbr.timed ? INFO_CYCLES_VALID | cycles : 0) };
 	case FORMAT_AMD:
 		/* A fused branch has the address of the instruction before it. */
@@ -463,8 +474,12 @@ static void record_branch(struct cpu *cpu, const struct sim_branch *branch)
 
 	if (!wants_kind(pmu, branch->kind) || !wants_ring(pmu, user))
 		return;
-	/* No return would match such a call. */
-	if (stacked && branch->kind == BRANCH_CALL && branch->to == branch->from + CALL_LENGTH)
+	/*
+	 * No return matches a call of the next instruction, so a call stack leaves it out. The
+	 * architectural records always do, by the SDM's table "Branch Type Filtering Details".
+	 */
+	if ((stacked || pmu->set.lbr.format == FORMAT_ARCH) && branch->kind == BRANCH_CALL &&
+	    branch->to == branch->from + CALL_LENGTH)
 		return;
 	if (stacked && branch->kind == BRANCH_RETURN)
 		pop(pmu);

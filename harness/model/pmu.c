@@ -79,8 +79,7 @@ static bool is_enabled(const struct pmu *pmu, unsigned counter, uint64_t control
 		return false;
 	if (is_fixed(counter))
 		return control & (FIXED_OS | FIXED_USR);
-	/* With SVM off there is neither a host nor a guest, so either filter alone passes nothing.
-	 */
+	/* With SVM off there is no host and no guest, so either filter alone passes nothing. */
 	if (pmu->set.maps & MAP_AMD &&
 	    !(control & SELECT_AMD_GUEST) != !(control & SELECT_AMD_HOST))
 		return false;
@@ -375,17 +374,18 @@ char *pmu_unimplemented(const struct pmu *pmu, unsigned reg, uint64_t value)
 
 	written.reg[reg] = value;
 	for (unsigned counter = 0; counter < MAX_COUNTERS; counter++) {
-		const struct program old = setup_of(pmu, counter),
-				     new = setup_of(&written, counter);
+		const struct program before = setup_of(pmu, counter);
+		const struct program after = setup_of(&written, counter);
 
-		if (!counts_in_some_ring(counter, new.control) ||
-		    (new.control == old.control &&new.extra == old.extra))
+		if (!counts_in_some_ring(counter, after.control) ||
+		    (after.control == before.control && after.extra == before.extra))
 			continue;
 
-		const struct sim_event event = event_of(pmu, counter, new);
+		const struct sim_event event = event_of(pmu, counter, after);
 
-		if (!sim_implements(pmu->sim, &event) || counts_sibling(pmu, counter, new.control))
-			return name_of(counter, new);
+		if (!sim_implements(pmu->sim, &event) ||
+		    counts_sibling(pmu, counter, after.control))
+			return name_of(counter, after);
 	}
 	return NULL;
 }

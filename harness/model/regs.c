@@ -29,8 +29,6 @@
 #define MISC_NO_ADJACENT_LINE BIT(19)
 #define MISC_PREFETCHERS      (MISC_NO_STREAMER | MISC_NO_ADJACENT_LINE | BIT(37) | BIT(39))
 
-#define DEBUGCTL_SMM_FREEZE BIT(14)
-
 /* MSR 0x1A4. */
 #define NO_L2_STREAMER BIT(0)
 #define NO_L2_AMP      BIT(5)
@@ -216,7 +214,7 @@ static void describe_intel_capabilities(struct reg_set *set, const struct part *
 	define(set, REG_CAPABILITIES, 0,
 	       (freeze ? CAP_SMM_FREEZE : 0) | (full_width ? CAP_FULL_WIDTH : 0));
 	if (freeze)
-		define(set, REG_DEBUGCTL, debug | DEBUGCTL_SMM_FREEZE, 0);
+		define(set, REG_DEBUGCTL, debug | DEBUGCTL_FREEZE_IN_SMM, 0);
 	if (full_width)
 		set->maps |= MAP_FULL_WIDTH;
 }

@@ -110,6 +110,11 @@ enum reg_map {
 
 #define MISC_LIMIT_CPUID BIT(22)
 
+#define DEBUGCTL_LBR		 BIT(0)
+#define DEBUGCTL_FREEZE_LBR	 BIT(11)
+#define DEBUGCTL_FREEZE_COUNTERS BIT(12)
+#define DEBUGCTL_FREEZE_IN_SMM	 BIT(14)
+
 /* Which CPUs see one and the same bits of a register. The uncore has the package's registers. */
 enum scope { SCOPE_THREAD, SCOPE_CORE, SCOPE_MODULE };
 

@@ -9,8 +9,7 @@
 #include "harness/model/apic.h"
 #include "harness/model/pebs.h"
 
-#define DEBUGCTL_FREEZE_IN_SMM BIT(14)
-#define AMD_EVENT_SMIS	       0x02b
+#define AMD_EVENT_SMIS 0x02b
 
 /* The SMI handler is a loop of two instructions, at the default entry point. */
 #define HANDLER_ADDRESS 0x38000

@@ -49,7 +49,6 @@ static struct sim_retired run_miss(void)
 	for (unsigned i = 0; i < CHAIN; i++)
 		sim_retire(cpu.pmu.sim, imul, CODE, CODE + 3, 0, NULL, 0);
 	run_load(CODE, address += 4096); /* beyond the prefetcher's reach */
-	;
 
 	const struct sim_retired load = *sim_last(cpu.pmu.sim);
 

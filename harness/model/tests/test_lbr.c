@@ -278,6 +278,17 @@ static void a_return_takes_its_call_off_a_call_stack(G_GNUC_UNUSED void **state)
 	}
 }
 
+static void architectural_records_omit_a_call_of_the_next_instruction(G_GNUC_UNUSED void **state)
+{
+	for (kind = kinds; kind < kinds + KINDS; kind++) {
+		start(kind, "");
+		run(JMP, 0x1000, 0x2000);
+		run(CALL, 0x2000, 0x2005);
+		assert_int_equal(raw(kind->from, 0) & ~MISSED,
+				 kind == &kinds[GOLDEN_COVE] ? 0x1000 : 0x2000);
+	}
+}
+
 static void the_architectural_depth_is_chosen_by_software(G_GNUC_UNUSED void **state)
 {
 	start(&kinds[GOLDEN_COVE], "");
@@ -353,6 +364,7 @@ int main(void)
 		cpu_test(the_ring_in_which_a_branch_ends_is_filtered),
 		cpu_test(an_overflow_freezes_the_records_until_software_thaws_them),
 		cpu_test(a_return_takes_its_call_off_a_call_stack),
+		cpu_test(architectural_records_omit_a_call_of_the_next_instruction),
 		cpu_test(the_architectural_depth_is_chosen_by_software),
 		cpu_test(amd_gives_a_fused_branch_the_address_before_it),
 		cpu_test(only_the_legacy_records_see_an_smi_that_does_not_freeze),

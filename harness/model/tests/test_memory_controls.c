@@ -86,6 +86,8 @@ static void registers_have_their_scope(G_GNUC_UNUSED void **state)
 		{ "skylake",    "",         0x1d9,      REG_DEBUGCTL,      14, 0 },
 		{ "zen5",       "",         0xc0000108, REG_PREFETCH,      3,  1 },
 		{ "westmere",   "",         0x1a7,      REG_OFFCORE_1,     0,  1 },
+		{ "westmere",   "",         0x1c8,      REG_LBR_FILTER,    2,  1 },
+		{ "skylake",    "",         0x1c8,      REG_LBR_FILTER,    2,  0 },
 		{ "westmere",   PENRYN,     0x1a0,      REG_MISC_ENABLE,   19, 2 },
 		{ "westmere",   PENRYN,     0x1a0,      REG_MISC_ENABLE,   37, 0 },
 		{ "westmere",   SILVERMONT, 0x1a6,      REG_OFFCORE_0,     0,  2 },

@@ -84,8 +84,7 @@ static void compare_register(uint32_t address)
 	}
 
 	const uint64_t value = rdmsr(address);
-	/* The model says here that it has no BTS, and perhaps no PEBS, so it must take that back.
-	 */
+	/* These say that the model has no BTS or no PEBS, and software writes them back. */
 	const uint64_t excused = address == 0x1a0 ? value & BITS(12, 11) : 0;
 
 	differ(address, "only the model takes these bits",

@@ -1,5 +1,4 @@
-/* The model refuses the events that it lacks, or has only in part, and takes those that are zero.
- */
+/* The model refuses events that it lacks or has only in part, and takes those that are zero. */
 #include "harness/model/tests/rig.h"
 
 #define ALL_RINGS   (SELECT_ENABLE | SELECT_OS | SELECT_USR)
