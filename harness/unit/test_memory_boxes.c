@@ -3,10 +3,9 @@
 
 #include <string.h>
 
-#include "harness/unit/event_target.h"
 #include "harness/unit/fake_cpu.h"
 #include "harness/unit/fake_devices.h"
-#include "pmu/uncore/uncore.h"
+#include "harness/unit/one_uncore_event.h"
 
 #define MCHBAR	     0xfedc0000
 #define MCHBAR_BYTES (128 * KIB)
@@ -18,21 +17,13 @@
 #define READS  "memory-read-bytes"
 #define WRITES "memory-write-bytes"
 
-static struct uncore_set set;
 static const struct uncore_member *const member = set.members;
-static struct event event;
 static uint32_t *bridge;
 static uint8_t *window;
 
-static void open_on(const struct event_target *target, const char *name)
+static void begin_on(const struct event_target *target, const char *name)
 {
-	struct placement placement = { 0 };
-
-	event = parsed(target, name);
-	assert_int_equal(uncore_schedule(target->cpu, &event, 1, 0, &placement), 1);
-	set.count = 0;
-	uncore_add(&set, &event, placement.counter);
-	uncore_open(&set, target->cpu);
+	open_on(target, name);
 	uncore_begin(&set);
 }
 
@@ -47,7 +38,7 @@ static uint64_t close_after(uint64_t ticks)
 
 static void assert_refused(const struct event_target *target, const char *cause)
 {
-	open_on(target, READS);
+	begin_on(target, READS);
 	close_after(1);
 	assert_int_equal(member->status, STATUS_UNSUPPORTED);
 	assert_says(member->reason, cause);
@@ -105,7 +96,7 @@ static void each_client_is_read_where_linux_reads_it(void **state)
 		const struct event_target target = client(part.uarch, part.model, part.bridge);
 		const uint32_t offset = i % 2 ? part.writes : part.reads;
 
-		open_on(&target, i % 2 ? WRITES : READS);
+		begin_on(&target, i % 2 ? WRITES : READS);
 		*lines_at(offset) += 100;
 		*lines_at(offset + SECOND_IMC) += 20;
 		assert_int_equal(close_after(1000), part.controllers == 2 ? 120 : 100);
@@ -119,11 +110,11 @@ static void a_narrow_counter_may_pass_zero_but_not_come_round(void **state)
 	const struct event_target target = client(UARCH_SKYLAKE, 0x5e, 0x191f);
 
 	*lines_at(0x5050) = UINT32_MAX;
-	open_on(&target, READS);
+	begin_on(&target, READS);
 	*lines_at(0x5050) += 50;
 	*lines_at(0x5054) += 7; /* its neighbour is no upper half */
 	assert_int_equal(close_after(4000000000), 50);
-	open_on(&target, READS);
+	begin_on(&target, READS);
 	close_after(5000000000);
 	assert_int_equal(member->status, STATUS_OVERFLOW);
 }
@@ -134,7 +125,7 @@ static void a_controller_that_is_absent_or_has_no_memory_has_a_status(void **sta
 		const struct event_target target = client(UARCH_GRACEMONT, 0xbe, 0x4617);
 
 		memset(window + SECOND_IMC, byte, SECOND_IMC);
-		open_on(&target, READS);
+		begin_on(&target, READS);
 		*lines_at(0xd858) += 100;
 		assert_int_equal(close_after(1000), 100);
 		assert_int_equal(member->boxes[1].status, STATUS_UNSUPPORTED);
@@ -178,7 +169,7 @@ static void amds_active_controllers_are_numbered_without_gaps_and_start_from_zer
 		const struct event_target target = epyc(leaves[i][0], leaves[i][1]);
 		const unsigned boxes = count_bits(leaves[i][1]);
 
-		open_on(&target, WRITES);
+		begin_on(&target, WRITES);
 		for (unsigned box = 0; box < boxes; box++) {
 			assert_int_equal(*fake_msr(UMC_SELECT + 8 * box), UMC_ENABLE | 0x20a);
 			assert_int_equal(*fake_msr(UMC_SELECT + 8 * box + 1), 0);
@@ -198,7 +189,7 @@ static void amds_controllers_need_cpuid_and_must_be_free(void **state)
 	assert_refused(&target, "CPUID");
 	target = epyc(0x084106, 3);
 	fake_msr_set(UMC_SELECT + 14, UMC_ENABLE);
-	open_on(&target, READS);
+	begin_on(&target, READS);
 	close_after(1);
 	assert_int_equal(member->status, STATUS_BUSY);
 }

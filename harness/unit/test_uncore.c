@@ -4,16 +4,12 @@
 #include <string.h>
 
 #include "events/uncore/config.h"
-#include "harness/unit/event_target.h"
 #include "harness/unit/fake_cpu.h"
-#include "pmu/uncore/uncore.h"
+#include "harness/unit/one_uncore_event.h"
 
 #define EN	SELECT_ENABLE
 #define GLOBAL	BIT(29)
 #define INITIAL 5 /* in every counter */
-
-static struct uncore_set set;
-static struct event event;
 
 /* clang-format off */
 static const struct row {
@@ -65,17 +61,6 @@ static struct event_target part(enum uarch uarch, unsigned model)
 	fake_leaf(0x80000000, 0)->eax = 0x80000008;
 	fake_leaf(0x80000001, 0)->ecx = BIT(24) | BIT(28);
 	return target;
-}
-
-static void open_on(const struct event_target *target, const char *name)
-{
-	struct placement placement = { 0 };
-
-	event = parsed(target, name);
-	assert_int_equal(uncore_schedule(target->cpu, &event, 1, 0, &placement), 1);
-	set.count = 0;
-	uncore_add(&set, &event, placement.counter);
-	uncore_open(&set, target->cpu);
 }
 
 static uint32_t in_box(const struct row *row, uint32_t address, unsigned box)
