@@ -567,8 +567,7 @@ static bool takes_qualifiers(const struct box_event *event, const struct row *ro
 
 static struct query query_of(const struct box_event *event)
 {
-	/* In place of a unit mask AMD has a bit for reads and one for writes; neither means both.
-	 */
+	/* AMD's unit mask is a bit for reads and one for writes. With neither, both count. */
 	const unsigned umask = event->design == BOXES_ZEN ? field(event->control, 9, 8) ?: 0x03
 							  : field(event->control, 15, 8);
 

@@ -46,8 +46,7 @@ static unsigned cbo_count(const struct cpu *cpu)
 
 static struct uncore_reg *find(const struct cpu *cpu, uint32_t address)
 {
-	for_each_reg(reg, &uncore_of(cpu)->regs)
-	{
+	for_each_reg(reg, &uncore_of(cpu)->regs) {
 		if (reg->address == address && reg->box <= cbo_count(cpu))
 			return reg;
 	}
@@ -95,8 +94,7 @@ static void collect(struct cpu *cpu, uint64_t ticks)
 	advance_clock(uncore, cpu, ticks);
 	for (struct cpu *each = cpu->uncore.first; each; each = each->uncore.next)
 		each->uncore.traffic = sim_traffic(each->pmu.sim);
-	for_each_reg(reg, &uncore->regs)
-	{
+	for_each_reg(reg, &uncore->regs) {
 		if (reg->unit < UNIT_ENERGY)
 			continue;
 
@@ -115,8 +113,7 @@ static void reprogram(struct cpu *cpu)
 	struct uncore *uncore = uncore_of(cpu);
 	bool configured = false;
 
-	for_each_reg(reg, &uncore->regs)
-	{
+	for_each_reg(reg, &uncore->regs) {
 		reg->taken = occurrences(cpu, reg);
 		configured |= reg->unit == UNIT_SELECT && reg->value;
 	}
