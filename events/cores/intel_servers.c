@@ -4,8 +4,9 @@
  * and the Ubox, whose fixed counter is the uncore's clock.
  *
  * A stray write here can hang the machine, so every address and ID is from Linux's
- * arch/x86/events/intel/uncore_snbep.c. From Sapphire Rapids on, most addresses come from the
- * part's own discovery tables, and a row has only what those leave out.
+ * arch/x86/events/intel/uncore_snbep.c, unless a comment names another source. From Sapphire
+ * Rapids on, most addresses come from the part's own discovery tables, and a row has only what
+ * those leave out.
  */
 #include "events/cores/intel_servers.h"
 
@@ -53,14 +54,30 @@
 	.select_bits = EVENT_BITS | BIT(16) | UMASK_EXT(0xffffffff)
 #define DISCOVERED_IMC	IMC, DISCOVERED(TYPE_IMC), CLOCK_EVENT(1)
 #define DISCOVERED_UPI	UPI(0xffffff), DISCOVERED(TYPE_UPI)
-#define DISCOVERED_UBOX										\
-	"uncore_ubox", DISCOVERED(TYPE_UBOX), .counters = 3, .select_bits = EVENT_BITS
+#define DISCOVERED_UBOX	"uncore_ubox", DISCOVERED(TYPE_UBOX), .select_bits = EVENT_BITS
 #define KNOWN_CHA	DISCOVERED_CHA, .filter = 0xe, .filters = 1
 #define KNOWN_IMC	DISCOVERED_IMC, MMIO_IMC_FIXED, .fixed_select = 0x54, .fixed_count = 0x38
 
 static const struct uncore_ubox skylake_ubox = { 0x2014, .ends_package = false };
 static const struct uncore_ubox ice_lake_ubox = { 0x3450, .ends_package = true };
 static const struct uncore_ubox sapphire_rapids_ubox = { 0x3250, .ends_package = true };
+
+/*
+ * From Linux's drivers/edac/skx_base.c and i10nm_base.c. A discovered box's base is its control,
+ * whose own offset is taken off; Granite Rapids' is from src/types.h of Intel's PCM.
+ */
+static const struct uncore_dimms skylake_dimms = {
+	FUNCTIONS({ 0x2040, 10, 0 }, { 0x2044, 10, 4 }, { 0x2048, 11, 0 },
+		  { 0x2040, 12, 0 }, { 0x2044, 12, 4 }, { 0x2048, 13, 0 }),
+	.dimmmtr = 0x80,
+};
+static const struct uncore_dimms ice_lake_dimms = { .dimmmtr = 0x2080c, .mcmtr = 0x20ef8 };
+static const struct uncore_dimms sapphire_rapids_dimms = {
+	.dimmmtr = 0x2080c - 0x22800, .mcmtr = 0x20ef8 - 0x22800,
+};
+static const struct uncore_dimms granite_rapids_dimms = {
+	.dimmmtr = 0x24cc0c - 0x24e800, .mcmtr = 0x24caf8 - 0x24e800,
+};
 
 /* The MSRs skip a place after box 17, and boxes 34 to 39 lie below the first. */
 static const int16_t ice_lake_cha_bases[40] = {
@@ -89,7 +106,8 @@ const struct uncore_unit server_units[] = {
 	  .select = 0xd8, .step = 4, .count = 0xa0, .fixed_select = 0xf0, .fixed_count = 0xd0,
 	  .counters = FOUR_AND_FIXED, CLOCK_EVENT(0), .box_count = BOXES_ON_PCI, .boxes = 6,
 	  FUNCTIONS({ 0x2042, 10, 2 }, { 0x2046, 10, 6 }, { 0x204a, 11, 2 },
-		    { 0x2042, 12, 2 }, { 0x2046, 12, 6 }, { 0x204a, 13, 2 }) },
+		    { 0x2042, 12, 2 }, { 0x2046, 12, 6 }, { 0x204a, 13, 2 }),
+	  .dimms = &skylake_dimms },
 	{ UPI(0xffefff), ONLY(SKYLAKE_SP), .ubox = &skylake_ubox, OLD_BOX(0x378),
 	  LISTED_UPI(0x318, 3),
 	  FUNCTIONS({ 0x2058, 14, 0 }, { 0x2058, 15, 0 }, { 0x2058, 16, 0 }) },
@@ -103,7 +121,7 @@ const struct uncore_unit server_units[] = {
 	  .select = 0x22840, .step = 4, .count = 0x22808, .fixed_select = 0x22854,
 	  .fixed_count = 0x22838, CLOCK_EVENT(0), .box_count = BOXES_BEHIND_BARS,
 	  FUNCTIONS({ .id = 0x3451 }), .boxes = 12, .channels = 3, .box_step = 0x4000,
-	  .optional_boxes = BIT(2) | BIT(5) | BIT(8) | BIT(11) },
+	  .optional_boxes = BIT(2) | BIT(5) | BIT(8) | BIT(11), .dimms = &ice_lake_dimms },
 	{ FREE_RUNNING(ice_lake_free_counters, 0x3451), ONLY(ICE_LAKE_SP),
 	  .ubox = &ice_lake_ubox },
 	{ UPI(0xffffff), ONLY(ICE_LAKE_SP), .ubox = &ice_lake_ubox, OLD_BOX(0x318),
@@ -111,7 +129,8 @@ const struct uncore_unit server_units[] = {
 	{ OLD_UBOX, ONLY(ICE_LAKE_SP) },
 
 	{ KNOWN_CHA, ONLY(SPR_AND_EMR), .ubox = &sapphire_rapids_ubox },
-	{ KNOWN_IMC, ONLY(SPR_AND_EMR), .ubox = &sapphire_rapids_ubox },
+	{ KNOWN_IMC, ONLY(SPR_AND_EMR), .ubox = &sapphire_rapids_ubox,
+	  .dimms = &sapphire_rapids_dimms },
 	{ FREE_RUNNING(sapphire_rapids_free_counters, 0x3251), ONLY(SPR_AND_EMR),
 	  .ubox = &sapphire_rapids_ubox },
 
@@ -121,9 +140,14 @@ const struct uncore_unit server_units[] = {
 	  FUNCTIONS({ 0x3241, 1, 1 }, { 0x3241, 2, 1 }, { 0x3241, 3, 1 }, { 0x3241, 4, 1 }) },
 
 	{ KNOWN_CHA, ONLY(XEON_6) },
-	{ KNOWN_IMC, ONLY(XEON_6) },
+	{ KNOWN_IMC, ONLY(GNR_AND_SRF), .dimms = &granite_rapids_dimms },
+	{ KNOWN_IMC, ONLY(OTHER_XEON_6) },
 	{ DISCOVERED_UPI, ONLY(XEON_6) },
-	{ DISCOVERED_UBOX, ONLY(XEON_6) },
+
+	/* The fixed counter, which shows that the Ubox is not frozen, is from PCM's src/types.h. */
+	{ DISCOVERED_UBOX, ONLY(GNR_AND_SRF), .counters = 3 | BIT(UNCORE_FIXED),
+	  .fixed_select = 0xe, .fixed_count = 0xd },
+	{ DISCOVERED_UBOX, ONLY(OTHER_XEON_6), .counters = 3 },
 	END
 };
 
@@ -132,7 +156,7 @@ const struct uncore_unit discovered_units[] = {
 	{ DISCOVERED_CHA },
 	{ DISCOVERED_IMC, .counters = FOUR },
 	{ DISCOVERED_UPI },
-	{ DISCOVERED_UBOX },
+	{ DISCOVERED_UBOX, .counters = 3 },
 	END
 };
 /* clang-format on */

@@ -52,6 +52,16 @@ struct uncore_ubox {
 	bool ends_package; /* its package has the buses before it, not those after it */
 };
 
+/*
+ * Where a memory channel says which of its slots have a DIMM. The offsets are from box n's own
+ * base, or are in the PCI device @functions[n] if there is such a list. The names are Intel's.
+ */
+struct uncore_dimms {
+	const struct uncore_function *functions;
+	int32_t dimmmtr; /* the first slot's register */
+	int32_t mcmtr;	 /* says whether the channel is disabled; or 0 */
+};
+
 /* perf selects one by the code 0xff and this unit mask. */
 struct free_counter {
 	const char *name; /* perf's */
@@ -79,6 +89,7 @@ struct uncore_unit {
 	bool sparse;		 /* channels and links: a package need not use all its boxes */
 	uint64_t optional_boxes; /* those of them that may be listed, and yet have no registers */
 	uint32_t link_status;	 /* the register that says whether a link is up, or 0 */
+	const struct uncore_dimms *dimms; /* or NULL */
 
 	/*
 	 * Registers, from a box's base. Select n is at @select + n * @step. Counts have that step

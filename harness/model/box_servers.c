@@ -123,7 +123,18 @@ static void add_clock(struct layout *layout, uint32_t select, uint32_t counter)
 		      select, INTERRUPT, ENABLE);
 }
 
+/* DIMMMTR, for the first of a channel's slots: it is filled. */
+static void add_dimm(struct layout *layout, enum space space, uint64_t address)
+{
+	layout_constant(layout, space, address, BIT(15));
+}
+
 /* PCI functions. */
+
+static uint64_t function_at(unsigned bus, unsigned slot, unsigned function)
+{
+	return bus << 20 | slot << 15 | function << 12;
+}
 
 /* @place is a bus of the first of two packages. With more or fewer, the buses are spread alike. */
 static unsigned bus_at(const struct layout *layout, unsigned place)
@@ -141,7 +152,7 @@ static unsigned uncore_bus(const struct layout *layout, unsigned number)
 static uint64_t add_function(struct layout *layout, unsigned bus, unsigned slot, unsigned function,
 			     uint32_t device)
 {
-	const uint64_t base = bus << 20 | slot << 15 | function << 12;
+	const uint64_t base = function_at(bus, slot, function);
 
 	layout_constant(layout, SPACE_PCI, base, device << 16 | 0x8086);
 	layout_constant(layout, SPACE_PCI, base + 0x8, 0x08800000); /* a system peripheral */
@@ -212,7 +223,7 @@ static uint64_t add_ubox_functions(struct layout *layout, uint32_t device)
 
 /*
  * A memory controller of Ice Lake or Sapphire Rapids: its BAR, its two channels @stride bytes
- * apart, and its free-running clock. Returns the address of the first channel.
+ * apart with a DIMM each, and its free-running clock. Returns the address of the first channel.
  */
 static uint64_t add_controller(struct layout *layout, uint64_t bars, uint64_t number,
 			       unsigned first_channel, uint64_t stride)
@@ -232,8 +243,11 @@ static uint64_t add_controller(struct layout *layout, uint64_t bars, uint64_t nu
 	} else {
 		layout_free_running(layout, totals, BOX_CLOCK, base + 0x22b0, BOX_WIDTH);
 	}
-	add_box(layout, &icx_imc, first_channel, channel);
-	add_box(layout, &icx_imc, first_channel + 1, channel + stride);
+	for (unsigned i = 0; i < 2; i++) {
+		add_box(layout, &icx_imc, first_channel + i, channel + i * stride);
+		add_dimm(layout, SPACE_MMIO, base + 0x2080c + i * stride);
+		layout_constant(layout, SPACE_MMIO, base + 0x20ef8 + i * stride, 0); /* enabled */
+	}
 	return channel;
 }
 
@@ -275,6 +289,10 @@ static void add_skx_channels(struct layout *layout, unsigned bus)
 		add_box(layout, &skx_imc, channels[i].number,
 			add_function(layout, bus, channels[i].slot, channels[i].function,
 				     channels[i].device));
+	for (unsigned slot = 10; slot <= 12; slot += 2) {
+		add_dimm(layout, SPACE_PCI, function_at(bus, slot, 0) + 0x80);
+		add_dimm(layout, SPACE_PCI, add_function(layout, bus, slot, 4, 0x2044) + 0x80);
+	}
 	layout->boxes->shares.channels--;
 }
 
@@ -363,8 +381,7 @@ static void list_gaps(struct layout *layout)
 	layout->next_unit++;
 }
 
-/* The table's capability follows one for telemetry, and names a 64-bit BAR that is not the first.
- */
+/* The table's capability follows one for telemetry, and names a 64-bit BAR other than BAR 0. */
 static void add_table_function(struct layout *layout)
 {
 	const uint64_t base = add_function(layout, bus_at(layout, 0x6a), 3, 1, 0x09a7);
@@ -473,13 +490,16 @@ static void lay_out_gnr(struct layout *layout)
 	layout_constant(layout, SPACE_MSR, 0x3fed, chas);
 	add_clock(layout, 0x3ffe, 0x3ffd);
 	for (uint64_t channel = 0; channel < 12; channel++) {
-		const uint64_t control = layout->channels + 0x24e800 + 0x4000 * channel;
+		const uint64_t base = layout->channels + 0x24c000 + 0x4000 * channel;
+		const uint64_t control = base + 0x2800;
 
 		if (channel == 4)
 			list_gaps(layout);
 		if (channel == 4 || channel == 5)
 			continue;
 		add_box(layout, &icx_imc, channel, control);
+		add_dimm(layout, SPACE_MMIO, base + 0xc0c);
+		layout_constant(layout, SPACE_MMIO, base + 0xaf8, 0); /* enabled */
 		list_unit(layout, &icx_imc, TYPE_IMC, channel, control);
 	}
 	for (unsigned link = 0; link < 4 && layout->model != 0xae; link++) /* as for Ice Lake-D */

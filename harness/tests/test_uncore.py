@@ -130,6 +130,16 @@ def test_a_sum_says_when_it_leaves_out_a_box_that_is_there(boot):
     assert "note" not in measurements(boot, "zen5")[0][READS]
 
 
+@pytest.mark.parametrize("cpu", ["goldencove", "intel-graniterapids-658x.txt"])
+def test_a_frozen_box_that_is_in_use_gives_no_number(boot, cpu_named, cpu):
+    ubox = "uncore_ubox/event=0x42,umask=1/"
+    records = boot(f"run loop -n 1000 -r 1 -e {READS},{ubox}", cpu=cpu_named(cpu),
+                   model_args=["uncore-stuck=imc1+ubox", "unknown-events=zero"]).records
+    counted = Results(records, modelled=True).measurements[0]
+    assert counted[READS].status == "stuck"
+    assert counted[ubox].status == ("unsupported" if cpu == "goldencove" else "stuck")
+
+
 @pytest.mark.parametrize("profile", SLICES)
 def test_a_server_counts_its_slices_and_its_clock(boot, profile):
     counted = measurements(boot, profile)[2]

@@ -51,7 +51,8 @@ static void sound_tables_give_every_box(void **state)
 
 		assert_int_equal(upi.base, pci_address(0, 0x7e, 17, 1) + 0x318);
 		assert_true(upi.access == ACCESS_PCI && upi.select == 0x38 && upi.step == 8);
-		assert_int_equal(found("uncore_ubox", 1)->box[0].counters, 3);
+		assert_int_equal(found("uncore_ubox", 1)->box[0].counters,
+				 part == FAKE_LATER_PART ? 3 : BIT(UNCORE_FIXED) | 3);
 	}
 }
 

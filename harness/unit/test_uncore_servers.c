@@ -418,6 +418,32 @@ static void a_frozen_box_never_counts_zero(void **state)
 	expect_status(event_on("uncore_imc", 0x0304), STATUS_STUCK, "froze");
 }
 
+static void a_sum_is_never_without_a_channel_that_has_a_dimm(void **state)
+{
+	build_skylake();
+	set_config(add_function(0x3a, 12, 4, 0x2044) + 0x84, BIT(15));
+	boxes[SKX_IMC + 3].stopped = true;
+	expect_status(event_on("uncore_imc", 0x0304), STATUS_STUCK, "frozen");
+
+	/* Channel 2 has no function for its counters. */
+	build_skylake();
+	set_config(add_function(0x3a, 11, 0, 0x2048) + 0x80, BIT(15));
+	expect_status(event_on("uncore_imc", 0x0304), STATUS_UNSUPPORTED, "has a DIMM");
+
+	/* The second channel of the first controller. Once disabled, its DIMM does not matter. */
+	build_ice_lake();
+
+	uint32_t *channel = fake_mmio_add(IMC_BASE + 0x80000 + 0x24000, 0x1000);
+
+	channel[0x80c / 4] = BIT(15);
+	boxes[ICX_IMC + 1].stopped = true;
+	expect_status(event_on("uncore_imc", 0x0f04), STATUS_STUCK, "frozen");
+	channel[0xef8 / 4] = BIT(18);
+	open_one(event_on("uncore_imc", 0x0f04));
+	assert_int_equal(run(ICX_IMC, ICX_UPI), 5 * 7);
+	close_and_check();
+}
+
 static void only_a_link_that_is_down_may_ignore_writes(void **state)
 {
 	build_skylake();
@@ -621,6 +647,7 @@ int main(void)
 		cmocka_unit_test(one_box_is_counted_alone_and_an_absent_one_has_a_status),
 		cmocka_unit_test(a_box_in_use_is_left_alone_and_spoils_the_sum),
 		cmocka_unit_test(a_frozen_box_never_counts_zero),
+		cmocka_unit_test(a_sum_is_never_without_a_channel_that_has_a_dimm),
 		cmocka_unit_test(only_a_link_that_is_down_may_ignore_writes),
 		cmocka_unit_test(a_refused_encoding_is_not_blamed_on_the_registers),
 		cmocka_unit_test(nothing_is_written_unless_the_package_is_certain),

@@ -25,6 +25,7 @@ struct uncore_box {
 
 	bool optional;	    /* if it ignores writes, it is taken to be absent */
 	const char *absent; /* why it is not there, and so is left out of sums; or NULL */
+	bool has_dimm;	    /* a memory channel that is known to be in use: no sum may lack it */
 };
 
 struct uncore_boxes {

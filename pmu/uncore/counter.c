@@ -34,6 +34,8 @@ static bool refuse(struct box_counter *counter, const char *reason)
 /* A silent box is absent only where a package need not have them all. */
 static bool refuse_silent(struct box_counter *counter, bool may_be_absent, const char *reason)
 {
+	if (counter->box->has_dimm)
+		return refuse(counter, "a channel has a DIMM, but the firmware hides its counters");
 	counter->absent = may_be_absent;
 	return refuse(counter, reason);
 }

@@ -6,8 +6,6 @@
  */
 #include "pmu/uncore/devices.h"
 
-#include "lib/x86/pci.h"
-
 /* The Ubox's own node ID, and three bits for each package that give its node ID. */
 #define CPUNODEID     0xc0
 #define GIDNIDMAP     0xd4
@@ -134,9 +132,8 @@ const char *devices_count_chas(const struct cpu_info *cpu, const struct uncore_u
 	return NULL;
 }
 
-static const struct pci_device *find_function(const struct cpu_info *cpu,
-					      const struct uncore_unit *unit,
-					      const struct uncore_function *wanted)
+const struct pci_device *devices_find(const struct cpu_info *cpu, const struct uncore_unit *unit,
+				      const struct uncore_function *wanted)
 {
 	for_each_function(each, wanted->id) {
 		const bool in_place = pci_slot(each->address) == wanted->slot &&
@@ -156,7 +153,7 @@ const char *devices_find_functions(const struct cpu_info *cpu, struct uncore_box
 	const char *refusal = scan() ?: check_uboxes(cpu, unit->ubox);
 
 	for (unsigned number = 0; !refusal && number < unit->boxes; number++) {
-		const struct pci_device *found = find_function(cpu, unit, &unit->functions[number]);
+		const struct pci_device *found = devices_find(cpu, unit, &unit->functions[number]);
 		struct uncore_box *box = box_add(boxes, number, found ? found->address : 0);
 		uint32_t status;
 
@@ -186,7 +183,7 @@ const char *devices_find_channels(const struct cpu_info *cpu, struct uncore_boxe
 {
 	const struct uncore_unit *unit = boxes->unit;
 	const char *refusal = scan() ?: check_uboxes(cpu, unit->ubox);
-	const struct pci_device *found = refusal ? NULL : find_function(cpu, unit, unit->functions);
+	const struct pci_device *found = refusal ? NULL : devices_find(cpu, unit, unit->functions);
 	uint32_t common, own;
 
 	if (!found || !pci_read32(found->address + MMIO_BASE, &common))
@@ -216,7 +213,7 @@ const char *devices_find_channels(const struct cpu_info *cpu, struct uncore_boxe
 bool devices_rule_out_channel(const struct cpu_info *cpu, const struct uncore_unit *unit,
 			      uint16_t id, uint64_t control)
 {
-	const struct pci_device *found = find_function(cpu, unit, &(struct uncore_function){ id });
+	const struct pci_device *found = devices_find(cpu, unit, &(struct uncore_function){ id });
 	uint32_t common, own;
 
 	if (!found || !pci_read32(found->address + MMIO_BASE, &common) || common == UINT32_MAX ||

@@ -1,6 +1,7 @@
 /* The parts of a server's uncore that are found by their PCI IDs. */
 #pragma once
 
+#include "lib/x86/pci.h"
 #include "pmu/uncore/box.h"
 
 /* The package of the function at @address. False if no Ubox says. It needs pci_scan(). */
@@ -8,6 +9,10 @@ bool ubox_package(const struct uncore_ubox *ubox, uint64_t address, unsigned *pa
 
 /* As on Cascade Lake-AP. Each die then has a Ubox, and MSRs that only its own cores reach. */
 bool has_several_dies(void);
+
+/* The function @wanted of @cpu's package, or NULL. It needs pci_scan(). */
+const struct pci_device *devices_find(const struct cpu_info *cpu, const struct uncore_unit *unit,
+				      const struct uncore_function *wanted);
 
 /* For BOXES_IN_CAPID. Returns NULL, or why the number is not known. */
 const char *devices_count_chas(const struct cpu_info *cpu, const struct uncore_unit *unit,

@@ -14,6 +14,7 @@
 
 #include "events/uncore/config.h"
 #include "lib/memory.h"
+#include "pmu/uncore/dimms.h"
 #include "pmu/uncore/energy.h"
 
 /* Generous limits on rates, to tell whether a counter could wrap during a run. */
@@ -88,6 +89,8 @@ static const struct found_unit *find_unit(struct uncore_set *set, const struct u
 	found->boxes.count = 0;
 	found->boxes.beside_hbm = false;
 	found->refusal = boxes_find(set->cpu, &found->boxes);
+	if (!found->refusal)
+		dimms_find(set->cpu, &found->boxes);
 	return found;
 }
 
@@ -240,7 +243,8 @@ static double most_gain(const struct uncore_member *member, uint64_t ticks, uint
 
 /*
  * A channel without a DIMM, or a link without a partner, may have its clock stopped. So may one
- * that is only asleep, which is why it is judged anew in each run.
+ * that is only asleep, which is why it is judged anew in each run. A channel that is known to have
+ * a DIMM is never taken as unused.
  */
 static void judge_clock(const struct uncore_member *member, struct box_counter *counter)
 {
@@ -248,7 +252,10 @@ static void judge_clock(const struct uncore_member *member, struct box_counter *
 
 	if (counter->gain || counter->clock_moved || !(is_clock(member) || unit_has_clock(unit)))
 		return;
-	if (unit->sparse)
+
+	const bool may_be_unused = unit->sparse && !counter->box->has_dimm;
+
+	if (may_be_unused)
 		counter_fail(counter, STATUS_STUCK,
 			     "its clock stands still: it is unused, or the firmware froze it");
 	else if (is_clock(member))
@@ -256,7 +263,7 @@ static void judge_clock(const struct uncore_member *member, struct box_counter *
 	else
 		counter_fail(counter, STATUS_STUCK,
 			     "its box's clock stands still: the firmware may have frozen it");
-	counter->unused = unit->sparse;
+	counter->unused = may_be_unused;
 }
 
 static void judge_gain(const struct uncore_member *member, struct box_counter *counter, double most)
