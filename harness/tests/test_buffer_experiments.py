@@ -7,16 +7,15 @@ from types import SimpleNamespace
 import pytest
 
 from harness.stress import drawn_buffers
-from pmuboot.experiments import reorder_buffer, store_buffer, tlb
-from pmuboot.experiments.clock import TIMED_TRIES
+from pmuboot.experiments import Clock, reorder_buffer, store_buffer, tlb
 
 MISS = 300
 
 
-class FakeClock:
+class FakeClock(Clock):
     """A core that issues 4 a cycle. `reorder` gives that buffer's size for each measurement."""
 
-    counted, tries = False, TIMED_TRIES
+    counted = False
 
     def __init__(self, reorder=lambda: 200, stores=50, tlbs=()):
         self.reorder, self.stores, self.tlbs = reorder, stores, tlbs

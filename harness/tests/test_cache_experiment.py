@@ -7,11 +7,17 @@ from types import SimpleNamespace
 import pytest
 
 from harness.stress import drawn_caches
-from pmuboot.experiments import cache, cache_policy, cache_sets
+from pmuboot.experiments import Clock, cache, cache_policy, cache_sets
 from pmuboot.experiments.cache_sets import Geometry
 
 KIB = 1024
-TIMED = SimpleNamespace(counted=False)
+
+
+class FakeClock(Clock):
+    """It has no session: the tests replace whatever would measure."""
+
+    def __init__(self, counted):
+        self.counted = counted
 
 
 class RandomPolicy(cache_policy.Policy):
@@ -28,7 +34,7 @@ class RandomPolicy(cache_policy.Policy):
 def hashed(monkeypatch):
     """The findings for caches in which no lines conflict, and a load takes cycles(bytes)."""
     def find(cycles, platform="uefi", more_claims=()):
-        monkeypatch.setattr(cache, "Clock", lambda _session: TIMED)
+        monkeypatch.setattr(cache, "Clock", lambda _session: FakeClock(counted=False))
         for module in cache, cache_sets:
             monkeypatch.setattr(module, "at_random", lambda _clock, shape: cycles(64 * shape.lines))
         claims = [{"name": "L1d", "bytes": 32 * KIB}, {"name": "L2", "bytes": 512 * KIB},
@@ -42,7 +48,7 @@ def hashed(monkeypatch):
 def policy_found(monkeypatch, ways, cycles):
     monkeypatch.setattr(cache_policy, "in_order",
                         lambda _clock, sequences, _stride: list(map(cycles, sequences)))
-    return cache_policy.find_policy(SimpleNamespace(counted=True), Geometry(ways, 4 * KIB), 64)
+    return cache_policy.find_policy(FakeClock(counted=True), Geometry(ways, 4 * KIB), 64)
 
 
 def test_drawn_caches_are_recovered():

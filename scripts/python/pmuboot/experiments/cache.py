@@ -29,7 +29,7 @@ LEVEL = 1.1  # the plateau has not yet ended
 STEP = 1.5  # it has
 
 SLOWEST_CACHE = 200  # cycles. A slower plateau is memory's, where TLB misses can make a step.
-TIMED_TRIES = 6
+TIMED_TRIES = 6  # few, since each builds and walks a buffer of up to hundreds of MiB
 
 
 class Staircase:
@@ -41,7 +41,7 @@ class Staircase:
 
     def __init__(self, clock: Clock, largest: int) -> None:
         self.clock, self.largest = clock, largest
-        self.tries = 1 if clock.counted else TIMED_TRIES
+        self.tries = clock.tries(TIMED_TRIES)
         self.stride = USUAL_LINE
         self.costs: dict[int, float] = {}
 

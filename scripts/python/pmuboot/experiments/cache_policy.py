@@ -138,7 +138,7 @@ def time_sequences(clock: Clock, geometry: Geometry, sequences: list[list[int]])
     """Their misses per load, on a scale from a set that just fits to one filled four times over."""
     ends = [round_of(geometry.ways), round_of(4 * geometry.ways)]
     tries = [in_order(clock, ends + sequences, geometry.way_size)
-             for _ in range(1 if clock.counted else TIMED_TRIES)]
+             for _ in range(clock.tries(TIMED_TRIES))]
     hit, miss, *cycles = [float(min(each)) for each in zip(*tries)]
     return [(each - hit) / (miss - hit) for each in cycles]
 

@@ -49,8 +49,7 @@ class Sets:
         """In a lap of `count` lines, of which every other one is moved up by `shift` bytes."""
         assert self.miss
         shape = Shape(count, stride, self.fillers, self.inner_way, shift)
-        cycles = min(at_random(self.clock, shape)
-                     for _ in range(1 if self.clock.counted else TIMED_TRIES))
+        cycles = min(at_random(self.clock, shape) for _ in range(self.clock.tries(TIMED_TRIES)))
         return (count + self.fillers) * (cycles - self.hit) / (self.miss - self.hit)
 
     def thrashes(self, count: int, stride: int, shift: int = 0) -> bool:

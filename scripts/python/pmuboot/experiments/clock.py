@@ -22,7 +22,7 @@ TIMED_REPEATS = 30
 
 # An SMT sibling takes half of a buffer or a TLB for as long as it runs, which may be a good part of
 # a second. One low cost proves that a size fits, but a high one must last through so many timings.
-TIMED_TRIES = 60
+SIBLING_TRIES = 60
 
 
 def has_counter(session: Session) -> bool:
@@ -32,16 +32,21 @@ def has_counter(session: Session) -> bool:
 class Clock:
     """asm(), c() and run() are a Session's without the events, and give cycles per iteration.
 
-    They raise NotMeasured if the code faults or does not end. `tries` is how often a high cost must
-    show before it is believed.
+    They raise NotMeasured if the code faults or does not end.
     """
 
     def __init__(self, session: Session) -> None:
         self.session = session
         self.counted = has_counter(session)
-        self.tries = 1 if self.counted else TIMED_TRIES
         if not self.counted and not session.modelled and _is_emulated(session):
             raise NotMeasured("time", "unsupported", "an emulator's timing is not that of a core")
+
+    def tries(self, timed: int = SIBLING_TRIES) -> int:
+        """How often a high cost must show before it is believed. A count is believed at once.
+
+        An experiment whose measurements take long asks for fewer timings than the default.
+        """
+        return 1 if self.counted else timed
 
     def asm(self, code: str | bytes, **options: Any) -> float:
         (cycles,) = self.sweep(partial(self.session.asm, code), **options)

@@ -42,6 +42,7 @@ LEAST_RISE = 30
 ITERATIONS = 64
 STEADY = 0.03  # two timings of one loop agree within this share
 STEADY_ROUNDS, MOST_ROUNDS = 3, 60
+TIMED_TRIES = 2  # few, since the rounds of each have already left out a busy sibling
 
 
 def taken_branches(count: int) -> str:
@@ -70,7 +71,7 @@ def find_first_mispredict(session: Session, loop: Callable[[int, str], str], low
         return max(0, late() - early() if clock.counted else _steady_difference(late, early))
 
     return find_knee(lost, low, high, x=x, y="cycles lost to the mispredict", factor=4,
-                     least_rise=LEAST_RISE, tries=1 if clock.counted else 2)
+                     least_rise=LEAST_RISE, tries=clock.tries(TIMED_TRIES))
 
 
 def _steady_difference(late: Callable[[], float], early: Callable[[], float]) -> float:

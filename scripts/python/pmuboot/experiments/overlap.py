@@ -55,13 +55,14 @@ class Overlap:
 
     def steps_between(self, fitting: int, overflowing: int) -> bool:
         """Whether the larger takes clearly longer, each at its best."""
-        tries = [(self.cycles(fitting), self.cycles(overflowing)) for _ in range(self.clock.tries)]
+        tries = [(self.cycles(fitting), self.cycles(overflowing))
+                 for _ in range(self.clock.tries())]
         fits, overflows = min(each[0] for each in tries), min(each[1] for each in tries)
         return overflows - fits > self.one_miss / 4
 
     def find_size(self, least: int, x: str) -> Knee:
         knee = find_knee(self.cycles, least, self.most, x=x, y="cycles for two misses",
-                         factor=2, rise=0.3, tries=self.clock.tries)
+                         factor=2, rise=0.3, tries=self.clock.tries())
         # An SMT sibling takes half of a buffer while it runs. If it comes and goes during the
         # search, that can end anywhere between the half and the whole.
         if knee.size and not self.steps_between(max(knee.size - BLUR, least), knee.size + 1 + BLUR):

@@ -30,7 +30,7 @@ def run(session: Session, _arguments: Namespace) -> Iterator[Finding]:
     clock = Clock(session)
     # A TLB with sets overflows one set at a time, so its size is at the foot of a ramp.
     search = partial(find_knee, x="pages", y="cycles a load, without cache misses", share=0.2,
-                     tries=clock.tries)
+                     tries=clock.tries())
     hit = clock.run("chase", size=LEAST * LINE, iterations=LOADS)
     together: dict[int, float] = {}
 
@@ -39,7 +39,7 @@ def run(session: Session, _arguments: Namespace) -> Iterator[Finding]:
         # Noise in what is subtracted would lower the cost, and a low cost is believed at once.
         if pages not in together:
             together[pages] = min(clock.run("chase", size=pages * LINE, iterations=whole_laps)
-                                  for _ in range(min(clock.tries, CONTROL_TRIES)))
+                                  for _ in range(clock.tries(CONTROL_TRIES)))
         apart = clock.run("dtlb-load-pages", param=pages, iterations=whole_laps)
         return hit + apart - together[pages]
 
