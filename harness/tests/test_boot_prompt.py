@@ -8,6 +8,7 @@ from pmuboot import BUILD, stick
 
 UP, RIGHT, LEFT, HOME = "\x1b[A", "\x1b[C", "\x1b[D", "\x1b[H"
 PAUSE = "Or just wait. --"
+TWO_PAGES = "run adds -n 1..30 -r 1 -e cycles"
 
 STARTUP = """\
 @echo -off
@@ -31,23 +32,26 @@ def typed(boot):
         ("\npmuboot> ", UP + HOME + RIGHT * 12 + "\x043\r"),
         ("\npmuboot> ", "nosuch\x03junk\x15hlp" + LEFT * 2 + "e\x05 rebootx\x02\x0b\r"),
         ("example: reboot", "run --p\t"),
-        ("--partner", "\x15list events\r"),
-        (PAUSE, " "),
+        # A pause ends by itself, so the keys for the two pauses are typed ahead.
+        ("--partner", "\x15list events\r \r"),
         (PAUSE, ""),
-        (PAUSE, "\r"),
+        ("\npmuboot> ", f"{TWO_PAGES}\r"),
         ("\npmuboot> ", "poweroff\r"),
     ])
 
 
 def test_editing_history_and_completion(typed):
-    counts = [(count["iterations"], count["event"]) for count in typed.records.select("count")]
+    counts = [(count["iterations"], count["event"])
+              for count in typed.records.select("count", bench="loop")]
     assert counts == [(n, event) for n in (21, 31) for event in ("cycles", "branch-misses")]
     assert re.search(r"^--param +--prefetch +--per-box +--partner$", typed.console, re.MULTILINE)
     assert not typed.records.select("error")
 
 
 def test_paging_goes_on_with_or_without_a_key(typed):
-    assert typed.console.count(PAUSE) >= 3
+    answered, unanswered = typed.console.split(TWO_PAGES)
+    assert answered.count(PAUSE) == 2 and answered.rpartition(PAUSE)[2].count("\n") > 25
+    assert unanswered.count(PAUSE) == 1
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import struct
 import pytest
 
 from harness.tests import cmocka
+from harness.tests.limits import TIMEOUT
 from harness.tests.once import once
 from pmuboot import BUILD, Error, qemu, stick
 from pmuboot.console import Console
@@ -47,6 +48,13 @@ def test_refusal_by_qemu_is_shown(boot):
 def test_read_only_stick_stays_unwritten(boot):
     result = boot("run loop -n 10", "nosuch", machine="plain", read_only=True)
     assert result.results == b"" and "pmuboot" in result.console
+
+
+def test_a_dialogue_misses_no_step_whose_text_came_with_the_last_ones(tmp_path):
+    guest = ["sh", "-c", "echo one two; read first; read second; echo $first $second"]
+    console, dialogue = Console(), [("one", "a\n"), ("two", "b\n")]
+    assert qemu.execute(guest, tmp_path / "stderr", console, dialogue, TIMEOUT) is None
+    assert console.text == "one two\na b\n"
 
 
 def test_console_is_clean_however_the_bytes_arrive():

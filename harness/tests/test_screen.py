@@ -16,6 +16,9 @@ RUN = "run loop -n 100 -r 3 -e cycles,instructions,ipc --config many.txt"
 # The firmware holds a terminal's Esc back until it sees that no sequence follows.
 ESCAPE = "\x1b "
 
+# Its first points are quick, and all would take hours, so no stop can come too late.
+SWEEP = "run loop -e instructions -r 1 -n 10000000..10000000000+10000000"
+
 
 @pytest.fixture(scope="module")
 def job(boot):
@@ -61,11 +64,9 @@ def test_colour_reaches_only_the_screen(job):
 
 
 def test_esc_stops_a_line_and_keeps_what_was_typed_ahead(boot):
-    """Either line would take many minutes."""
     endless = "run loop -e instructions -r 10000 -n 100000000"
-    sweep = "run loop -e instructions -r 1 -n 10000000..10000999+1"
-    result = boot(endless, sweep, "prompt", machine="plain", dialogue=[
-        (endless + "\n", ESCAPE), ("  10000001 ", "help poweroff\r" + ESCAPE),
+    result = boot(endless, SWEEP, "prompt", machine="plain", dialogue=[
+        (endless + "\n", ESCAPE), ("  20000000 ", "help poweroff\r" + ESCAPE),
         ("example: poweroff", "poweroff\r")])
     assert [(error["line"], error["message"]) for error in result.records.select("error")] == [
         (1, "run: stopped by the user"), (2, "run: stopped by the user")]
@@ -79,6 +80,6 @@ def test_a_host_stops_a_line_and_the_next_one_runs():
             live.link.stop_wanted = True
 
     with Connection(Qemu(Machine("plain")), console=stop_at_the_heading) as live:
-        stopped = live.run("run loop -e instructions -r 1 -n 10000000..10000999+1")
+        stopped = live.run(SWEEP)
         assert stopped.records.one("error")["message"] == "run: stopped by the user"
         assert live.run("run loop -n 10").records.one("tsc")["status"] == "ok"

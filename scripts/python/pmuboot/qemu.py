@@ -176,8 +176,10 @@ def _watch(qemu: "subprocess.Popen[bytes]", console: Console, pending: list[tupl
         text = console.text
         if FIRMWARE_FAILURE.search(text[-4096:]):
             return "the firmware reported a failure"
-        if pending and pending[0][0] in text[answered:]:
-            answered = len(text)
-            qemu.stdin.write(pending.pop(0)[1].encode())
+        # If we were held up, one read may bring the text of several steps.
+        while pending and (start := text.find(pending[0][0], answered)) >= 0:
+            awaited, keys = pending.pop(0)
+            answered = start + len(awaited)
+            qemu.stdin.write(keys.encode())
         time.sleep(0.005)  # the UART sends byte by byte; let a few gather
     return f"timed out after {timeout:g} s"
