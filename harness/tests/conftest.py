@@ -1,8 +1,11 @@
 """The fixtures that all tests share, and the line that ends a run."""
 
+import itertools
+import json
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -13,6 +16,7 @@ from harness.tests import forked, quick_start
 from harness.tests.limits import TIMEOUT
 from harness.tests.once import FOLDER_VARIABLE, once
 from pmuboot import BUILD, connection, qemu
+from pmuboot.cli.main import main
 from pmuboot.machine import Machine, find_dump
 
 
@@ -65,6 +69,19 @@ def small_l3(corpus, tmp_path_factory):
     return shrink
 
 
+@pytest.fixture
+def altered_skylake(tmp_path):
+    """Makes a copy of the Skylake profile with one piece of text replaced."""
+    def alter(old, new):
+        text = find_dump("skylake").read_text()
+        assert text.count(old) == 1
+        path = tmp_path / "altered.cpuid"
+        path.write_text(text.replace(old, new))
+        return path
+
+    return alter
+
+
 @pytest.fixture(scope="session")
 def pmuboot():
     """pmuboot(ARGUMENT, ..., VARIABLE=value) runs the host command."""
@@ -76,6 +93,32 @@ def pmuboot():
         return forked.run(arguments, whole, TIMEOUT)
 
     return run
+
+
+@pytest.fixture
+def in_process(monkeypatch, capsys):
+    """As `pmuboot`, but in the test's own process, so that the test can patch the package."""
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["pmuboot", *map(str, arguments)])
+        try:
+            status = main()
+        except SystemExit as refusal:  # argparse's
+            status = refusal.code
+        return subprocess.CompletedProcess(sys.argv, status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def save(tmp_path):
+    """save(RECORDS) writes a new results file, and gives its path."""
+    def write(records):
+        path = tmp_path / f"saved{next(numbers)}.jsonl"
+        path.write_text("".join(json.dumps(record) + "\n" for record in records))
+        return path
+
+    numbers = itertools.count()
+    return write
 
 
 def pytest_configure(config):
@@ -110,16 +153,3 @@ def pytest_unconfigure(config):
 
     reporter.write_line(f"{count('passed', 'xpassed')} passed, {count('failed', 'error')} failed, "
                         f"{count('skipped', 'xfailed')} skipped")
-
-
-@pytest.fixture
-def altered_skylake(tmp_path):
-    """Makes a copy of the Skylake profile with one piece of text replaced."""
-    def alter(old, new):
-        text = find_dump("skylake").read_text()
-        assert text.count(old) == 1
-        path = tmp_path / "altered.cpuid"
-        path.write_text(text.replace(old, new))
-        return path
-
-    return alter

@@ -2,6 +2,7 @@
 
 The tests start it hundreds of times, and Python's start and the imports are most of a short run.
 Each run still has a process of its own, so none sees what another has imported or changed.
+As in pytest's own process, OVMF's start is shortened, and only TIMEOUT ends a slow boot.
 """
 
 import multiprocessing
@@ -11,8 +12,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from pmuboot import ROOT
+from harness.tests import quick_start
+from harness.tests.limits import TIMEOUT
+from pmuboot import ROOT, connection, qemu
 from pmuboot.cli.main import main
+from pmuboot.machine import Machine
 
 SCRIPT = ROOT / "scripts/pmuboot"
 
@@ -27,6 +31,8 @@ def become(command, environment, outputs):
         with path.open("wb") as file:
             os.dup2(file.fileno(), descriptor)
     multiprocessing.set_start_method(None, force=True)  # `report` would inherit the server's
+    connection.TIMEOUT_SECONDS = qemu.DEFAULT_TIMEOUT = TIMEOUT
+    Machine.command = quick_start.command
     sys.argv = command
     sys.exit(main())
 

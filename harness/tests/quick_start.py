@@ -5,8 +5,8 @@ unpacked once on the host, and QEMU loads them to where OVMF would have put them
 flash is replaced by an empty one, which OVMF's decoder accepts. In the unpacked volumes, the
 drivers for devices that the machine lacks are marked as deleted. No code is changed.
 
-This holds only within pytest's own process. `pmuboot qemu`, the campaigns and the tests in
-firmware/ and witness/ start OVMF as Debian ships it.
+This holds within pytest's own process and in forked.py. scripts/pmuboot itself, the campaigns and
+the tests in firmware/ and witness/ start OVMF as Debian ships it.
 """
 
 import lzma

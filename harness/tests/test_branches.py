@@ -1,11 +1,9 @@
 """`profile --branches` finds the edges that the code is known to take, by each kind of records."""
 
-import json
-
 import pytest
 
+from harness.tests.reading import report
 from pmuboot import modules
-from pmuboot.report import machines, page
 
 # inc %rbx; test $1, %bl; jz to its end; nop
 EVERY_OTHER = bytes.fromhex("48ffc3 f6c301 7401 90")
@@ -101,7 +99,9 @@ def test_the_handler_leaves_no_edge_in_its_own_ring(records):
 
 
 def test_a_jump_to_the_end_of_a_snippet_is_one_edge_in_every_copy(records):
-    for record in records.select("branches", file="every-other.bin"):
+    measured = records.select("branches", file="every-other.bin")
+    assert measured
+    for record in measured:
         assert ends(record) == [(6, len(EVERY_OTHER))]
         # The loop's branch is taken once for all the copies, and this in every other copy.
         assert record["edges"][0]["taken"] / record["outside"] == pytest.approx(
@@ -142,11 +142,8 @@ def test_no_samples_a_fault_and_a_bad_line(skylake):
             for error in skylake.records.select("error")] == [True, True]
 
 
-def test_the_report_shows_the_edges_with_their_instructions(skylake, tmp_path):
-    path = tmp_path / "results.jsonl"
-    path.write_text("".join(json.dumps(record) + "\n" for record in skylake.records))
-    problems = []
-    html = page.render(machines.load([path], problems), problems)
+def test_the_report_shows_the_edges_with_their_instructions(skylake, save):
+    html = report(save(skylake.records))
     edges = html[html.index("<h3>Edges"):]
-    assert problems == [] and "in b7</td>" in edges and "Biased: the period" in edges
+    assert "in b7</td>" in edges and "Biased: the period" in edges
     assert "<code>call &lt;slow&gt;</code>" in edges

@@ -15,15 +15,18 @@ import time
 import tty
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from harness.tests.limits import TIMEOUT
-from pmuboot import ROOT, native
+from pmuboot import ROOT, link, native, targets
 from pmuboot.results import Records, runs
 
 PMUBOOT = str(ROOT / "scripts/pmuboot")
 QUICK = "run loop -n 100 -r 1"
+# kill(getpid(), SIGSTOP)
+STOP_ITSELF = "mov eax, 39; syscall; mov edi, eax; mov esi, 19; mov eax, 62; syscall"
 
 BMC = """name "bmc"
 set_working_mc 0x20
@@ -155,6 +158,13 @@ def test_a_port_waits_for_the_machine_which_then_goes_on_serving(pmuboot, tmp_pa
 
 
 @pytest.fixture
+def patient(in_process, monkeypatch):
+    """The host command, which waits for a child's own end however long that takes."""
+    monkeypatch.setattr(targets, "EXIT_SECONDS", TIMEOUT)
+    return in_process
+
+
+@pytest.fixture
 def ipmitool(tmp_path):
     """The command that reaches a machine's serial line through a simulated BMC."""
     with ExitStack() as stack:
@@ -172,13 +182,13 @@ def ipmitool(tmp_path):
         yield f"ipmitool -I lanplus -C 3 -H 127.0.0.1 -p {port} -U lab -E sol activate"
 
 
-def test_serial_over_lan(pmuboot, ipmitool, tmp_path):
+def test_serial_over_lan(patient, ipmitool, monkeypatch, tmp_path):
+    monkeypatch.setenv("IPMI_PASSWORD", "secret")
     # After a line's end these would make ipmitool leave, send a break or suspend itself.
     text = "nop /*\n~.\n~B\n~\x1a\n~~\n*/;"
     for name in "first", "again":  # which the BMC refuses unless the first has freed the console
-        done = pmuboot("connect", "--exec", ipmitool, "--out", tmp_path / name,
-                       f"snippet -asm '{text} 900*|nop|' -n 10", "~.", QUICK,
-                       IPMI_PASSWORD="secret")
+        done = patient("connect", "--exec", ipmitool, "--out", tmp_path / name,
+                       f"snippet -asm '{text} 900*|nop|' -n 10", "~.", QUICK)
         assert done.returncode == 1, done.stderr
         records = runs.read(tmp_path / name).records
         assert "'~.'" in records.one("error")["message"]
@@ -222,15 +232,18 @@ def test_leaving_ends_the_command_and_its_children(tmp_path, stop):
     assert measured(tmp_path / "out") == [100]
 
 
-def test_a_hang_names_the_line_and_keeps_the_records(tmp_path):
-    command = f"echo $$ >pid; exec {native.program()} serve"
-    with running([PMUBOOT, "connect", "--exec", command, "--timeout", "2", "--out", "out"],
-                 cwd=tmp_path, text=True, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        print(QUICK, file=process.stdin, flush=True)
-        await_results(tmp_path / "out", 1)
-        os.kill(int((tmp_path / "pid").read_text()), signal.SIGSTOP)
-        _, stderr = process.communicate("run loop -n 7\n", TIMEOUT)
-    assert process.returncode == 3 and "hung" in stderr and ", 'run loop -n " in stderr
+def test_a_hang_names_the_line_and_keeps_the_records(in_process, monkeypatch, tmp_path):
+    def monotonic():
+        """Time stands still until the machine does, so a slow one cannot pass for hung."""
+        child = pid.read_text().strip()
+        return time.monotonic() if child and state(child) == "T" else 0
+
+    (pid := tmp_path / "pid").touch()
+    monkeypatch.setattr(link, "time", SimpleNamespace(monotonic=monotonic))
+    done = in_process("connect", "--exec", f"echo $$ >{pid}; exec {native.program()} serve",
+                      "--timeout", "1", "--out", tmp_path / "out",
+                      QUICK, f"snippet -asm '{STOP_ITSELF}'")
+    assert done.returncode == 3 and "silent for 1 s, during line 2, 'snippet " in done.stderr
     assert measured(tmp_path / "out") == [100] and not runs.read(tmp_path / "out").finished
 
 
@@ -296,6 +309,6 @@ def test_out_is_not_a_file_that_a_line_reads(pmuboot, tmp_path):
     (["--exec", "echo refused >&2; exit 7", "info"], 3, "status 7\nrefused"),
     (["--exec", "cat", "--wait", "1", "info"], 3, "no answer in 1 s"),
 ])
-def test_failures_name_their_cause(pmuboot, arguments, status, message):
-    done = pmuboot("connect", *arguments)
+def test_failures_name_their_cause(patient, arguments, status, message):
+    done = patient("connect", *arguments)
     assert done.returncode == status and message in done.stderr

@@ -1,7 +1,6 @@
 """No command that reads results ends in a traceback, whatever one field of a record holds."""
 
 import json
-import sys
 from copy import deepcopy
 from hashlib import sha256
 
@@ -9,7 +8,6 @@ import pytest
 
 from harness.tests.test_report import EVERY_SECTION, ITS_FILES
 from pmuboot.cli import Status
-from pmuboot.cli.main import main
 
 GONE = object()
 # As JSON text: Python cannot write some of them.
@@ -68,11 +66,10 @@ def write_files(folder, records, index, path, odd):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_a_damaged_field_gives_output_or_an_error(command, boot, tmp_path, monkeypatch, capsys):
+def test_a_damaged_field_gives_output_or_an_error(command, boot, in_process, tmp_path, monkeypatch):
     records = boot(*EVERY_SECTION, files=ITS_FILES, smp=3).records
     monkeypatch.chdir(tmp_path)
     for index, path, odd in cases(records)[:40]:
         write_files(tmp_path, records, index, path, odd)
-        monkeypatch.setattr(sys, "argv", ["pmuboot", *command.format(**records[index]).split()])
-        status, said = main(), capsys.readouterr().err
-        assert status != Status.BAD_INPUT or "pmuboot: " in said
+        done = in_process(*command.format(**records[index]).split())
+        assert done.returncode != Status.BAD_INPUT or "pmuboot: " in done.stderr

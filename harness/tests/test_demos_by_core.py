@@ -2,16 +2,13 @@
 
 import pytest
 
+from harness.tests.reading import rate
+
 ONCE = "-n 2000 -r 1"
 
 
 def outcomes(records, demo):
     return [check.get("held") for check in records.select("check", demo=demo)]
-
-
-def rate(records, **fields):
-    count = records.one("count", **fields)
-    return count["net"] / count["iterations"]
 
 
 def test_ice_lake_misses_its_code_tlb(boot, cpu_named):

@@ -4,10 +4,10 @@ import re
 import shlex
 import subprocess
 import textwrap
+from contextlib import chdir
 
 import pytest
 
-from harness.tests.limits import TIMEOUT
 from pmuboot import ROOT
 from pmuboot.cli.main import SUBCOMMANDS
 
@@ -163,7 +163,7 @@ def screens(tag):
 
 
 @pytest.fixture(scope="module")
-def printed(tmp_path_factory):
+def printed(pmuboot, tmp_path_factory):
     """The output of the worked examples. A command that two pages show runs once."""
     folder = tmp_path_factory.mktemp("manual")
     (folder / "build").mkdir()
@@ -171,13 +171,14 @@ def printed(tmp_path_factory):
     outputs = {}
 
     def run(words, status=0):
-        if words[0] != "cp":
-            words[0] = str(ROOT / "scripts/pmuboot")
-        if tuple(words) not in outputs:
-            done = subprocess.run(words, cwd=folder, text=True, capture_output=True,
-                                  timeout=TIMEOUT)
+        program, arguments = words[0], tuple(words[1:])
+        if program == "cp":
+            subprocess.run(words, cwd=folder, check=True)
+        elif arguments not in outputs:
+            with chdir(folder):
+                done = pmuboot(*arguments)
             assert done.returncode == status, (words, done.stderr)
-            outputs[tuple(words)] = done.stdout
+            outputs[arguments] = done.stdout
 
     for line in (line for page in WORKED for line in lines(page, "sh")):
         if line.startswith(("scripts/pmuboot ", "pmuboot ", "cp ")):

@@ -3,7 +3,6 @@
 import ast
 import csv
 import random
-import sys
 from itertools import cycle
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,7 +11,6 @@ import pytest
 
 import pmuboot
 from pmuboot import experiments
-from pmuboot.cli.main import main
 from pmuboot.experiments import Clock, Curve, Finding, find_knee, mispredicts
 from pmuboot.results import findings
 
@@ -111,11 +109,11 @@ UNCLEAR = Finding("width", reason="<no> step", claimed=8, curve=CURVE)
 
 
 @pytest.fixture
-def host(monkeypatch, capsys, tmp_path):
+def host(in_process, monkeypatch, tmp_path):
     """host(WORD, ...) gives the command's status and output."""
     def run(*words):
-        monkeypatch.setattr(sys, "argv", ["pmuboot", *words])
-        return main(), "".join(capsys.readouterr())
+        done = in_process(*words)
+        return done.returncode, done.stdout + done.stderr
 
     monkeypatch.chdir(tmp_path)
     return run

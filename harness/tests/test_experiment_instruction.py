@@ -7,7 +7,6 @@ from unittest.mock import Mock
 import pytest
 
 import pmuboot
-from harness.tests.limits import TIMEOUT
 from pmuboot.experiments import instruction
 from pmuboot.experiments.instruction.forms import Form, Unsupported
 from pmuboot.experiments.instruction.snippets import Chain, Snippet, Snippets
@@ -96,7 +95,7 @@ def test_on_the_model(pmuboot, tmp_path):
     (forms := tmp_path / "forms.txt").write_text("# A list\r\nmulpd xmm, xmm\r\n", "utf-16")
     done = pmuboot("experiment", "instruction", "imul r64, m64, imm8", "cmc", "ud2",
                    "--forms", str(forms), "--qemu", "--model-arg", f"l1d-latency={load}",
-                   "--csv", str(tmp_path / "forms.csv"), "--timeout", str(TIMEOUT))
+                   "--csv", str(tmp_path / "forms.csv"))
     assert done.returncode == 0, done.stderr
     rows = {(row["form"], row["operands"]): row
             for row in csv.DictReader((tmp_path / "forms.csv").open())}

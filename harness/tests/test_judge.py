@@ -6,7 +6,7 @@ import pytest
 
 from harness.tests.test_validate import (EVENTS, FILES, LOAD, RULES, VALIDATE, after_two_power_cuts,
                                          event)
-from pmuboot import ROOT, judge, stick
+from pmuboot import ROOT, judge
 from pmuboot.results import Records
 
 AMD_FILES = {
@@ -171,8 +171,7 @@ def test_a_damaged_survey_is_judged_as_far_as_it_goes(host, whole, results):
 
 
 def test_a_resumed_validation_spans_files():
-    image, _ = after_two_power_cuts()
-    records = Records.parse(b"".join(stick.read_folder(image, "results").values()))
+    image, records, _ = after_two_power_cuts()
     judgement = judge.judge([image])
     assert len(judgement.verdicts) == 3 and by_name(judgement.verdicts) == by_name(records)
 

@@ -1,24 +1,17 @@
 """Every kernel retires on the PMU model what it declares."""
 
-import math
-
 import pytest
+
+from harness.tests.reading import declared
 
 BRANCHES = ("conditionals", "jumps", "indirect_jumps", "calls", "indirect_calls", "returns")
 EVENTS = {"instructions": ("instructions",), "branches": BRANCHES, "loads": ("loads",),
           "stores": ("stores",)}
 
 
-def declared(kernel, quantities):
-    """The range of a sum of quantities."""
-    ranges = [kernel["does"].get(quantity, (0, 0)) for quantity in quantities]
-    return (sum(low for low, _ in ranges),
-            sum(math.inf if high is None else high for _, high in ranges))
-
-
 def lengths(kernel):
     """About 6,000 and 12,000 instructions, in multiples of 64 iterations."""
-    instructions = max(declared(kernel, ["instructions"])[0], 1)
+    instructions = max(declared(kernel["does"], ["instructions"])[0], 1)
     short = 64 * max(round(6000 / 64 / instructions), 1)
     return short, 2 * short
 
@@ -52,7 +45,7 @@ def test_slopes_are_as_declared(kernels, counts, event):
             wrong[name] = short["status"], long["status"]
             continue
         slope = (long["net"] - short["net"]) / (long["iterations"] - short["iterations"])
-        low, high = declared(kernel, EVENTS[event])
+        low, high = declared(kernel["does"], EVENTS[event])
         if not low <= slope <= high:
             wrong[name] = f"{slope}, not {low} to {high}"
     assert kernels
@@ -75,8 +68,8 @@ def test_twins_declare_the_same_work_without_mispredicts(kernels):
         twin = kernels[kernel["predictable_twin"]]
         assert kernel["does"]["mispredicts"][0] > 0 and "mispredicts" not in twin["does"]
         for quantities in EVENTS.values():
-            low, high = declared(kernel, quantities)
-            assert low == high and declared(twin, quantities) == (low, high)
+            low, high = declared(kernel["does"], quantities)
+            assert low == high and declared(twin["does"], quantities) == (low, high)
 
 
 def test_listing_shows_requirements_and_parameters(listing, kernels):

@@ -91,7 +91,7 @@ def machine(monkeypatch):
 
 
 def connect(stream, **options):
-    return Link(stream, silence=options.pop("silence", TIMEOUT), **options)
+    return Link(stream, silence=TIMEOUT, **options)
 
 
 @pytest.mark.parametrize("share, lines", [(0.01, 200), (0.15, 15)])
@@ -192,12 +192,15 @@ def test_a_hang_names_the_line_and_keeps_the_records_behind_a_gap(machine):
 
     def lose_the_first_record_and_hang(frame):
         frames.append(frame[:5])
-        is_lost = frame[:5] == b"@pm|r" and frames.count(b"@pm|r") == 1
-        return b"" if is_lost or frames.count(b"@pm|r") > 2 else frame
+        records = frames.count(b"@pm|r")
+        if records > 2:
+            host.silence = 0  # no sooner, or a slow machine would pass for a hung one
+            return b""
+        return b"" if frame[:5] == b"@pm|r" and records == 1 else frame
 
     with connect(tap, save=saved.append) as host:
         host.run(f"run loop {QUICK}")
-        tap.change, host.silence = lose_the_first_record_and_hang, 1
+        tap.change = lose_the_first_record_and_hang
         with pytest.raises(LinkError, match="hung.* line 2, 'run loop -r 1'.* lost") as caught:
             host.run("run loop -r 1", number=2)
     assert caught.value.reply.records.one("count")["event"] == "cycles"

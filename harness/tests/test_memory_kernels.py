@@ -2,6 +2,8 @@
 
 import pytest
 
+from harness.tests.reading import declared, rate
+
 KERNELS = """chase-l1 chase-l2 chase-l3 chase-memory conflict-fit conflict-miss store-l1 store-l2
     store-l3 store-memory stream-load stream-store writeback-l1 writeback-l2 prefetch-hardware
     prefetch-software dtlb-load-miss dtlb-load-walk dtlb-load-huge dtlb-store-miss dtlb-store-walk
@@ -16,26 +18,14 @@ EVENTS = {
         "code_walks": "iTLB-load-misses", "icache_misses": "L1-icache-load-misses",
     },
     # No code walks: the model's second TLB is shared, and larger than Zen's own for code.
-    "zen3": {"l1_fills": "l1d-misses", "walks": "dTLB-load-misses"},
+    # One event counts the walks of both loads and stores.
+    "zen3": {"l1_fills": "l1d-misses", "load_walks+store_walks": "dTLB-load-misses"},
 }
 SLACK = 0.03
 
 # Pieces of the Skylake profile.
 L1D = "eax=0x00000121"
 L3 = "eax=0x00000163 ebx=0x03c0003f ecx=0x000007ff"
-
-
-def rate(records, **fields):
-    count = records.one("count", **fields)
-    return count["net"] / count["iterations"]
-
-
-def declared(does, quantity):
-    """Zen has one event for the walks of loads and stores."""
-    parts = ("load_walks", "store_walks") if quantity == "walks" else (quantity,)
-    ranges = [does.get(part, [0, 0]) for part in parts]
-    return (sum(low for low, _ in ranges),
-            sum(float("inf") if high is None else high for _, high in ranges))
 
 
 @pytest.fixture(params=EVENTS)
@@ -56,7 +46,7 @@ def test_each_kernel_is_in_its_declared_ranges(suite, profile):
     for name in KERNELS:
         does = {"cycles": [0, None], **suite.one("benchmark", name=name)["does"]}
         for quantity, event in {"cycles": "cycles", **EVENTS[profile]}.items():
-            low, high = declared(does, quantity)
+            low, high = declared(does, quantity.split("+"))
             measured = rate(suite, bench=name, event=event, demo=None)
             if not low - SLACK <= measured <= high + SLACK:
                 outside.append((name, quantity, measured))

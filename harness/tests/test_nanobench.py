@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness.tests.limits import TIMEOUT
+from harness.tests.reading import by_line
 from pmuboot import ROOT, jobs
 from pmuboot.line_files import LineFiles
 from pmuboot.results import Records
@@ -77,7 +78,6 @@ class Job:
     """A boot of snippet lines, with each line's records."""
 
     def __init__(self, boot, typed, **options):
-        self.typed = typed
         lines, texts = jobs.lift([
             f"snippet {line}" + " -e instructions" * (line not in (FIXED, *LOADS))
             for line in typed])
@@ -85,15 +85,10 @@ class Job:
                  for name, data in jobs.snippet_files(path, text)}
         self.boot = boot(*lines, **options,
                          files={**files, "cfg.txt": "C0.00 RETIRED\nC4.00 NO_BRANCHES\n"})
-        self.records = [[]]
-        for record in self.boot.records:
-            if record["type"] in ("count", "tsc", "error"):
-                self.records[-1].append(record)
-            if record["type"] in ("tsc", "error"):
-                self.records.append([])
+        self.records = by_line(typed, self.boot.records)
 
     def __getitem__(self, line):
-        return self.records[self.typed.index(line)]
+        return self.records[line]
 
 
 @pytest.fixture

@@ -3,12 +3,13 @@
 import pytest
 
 from harness.performance import profiler, validation
+from harness.tests.limits import TIMEOUT
 from pmuboot import Error
 
 
 def test_a_loop_is_counted_as_kernel_work_and_nothing_else_is():
     trips, repeats, warm_ups, empty_runs, most_glue = 100_000, 3, 1, 7, 16
-    profile = profiler.run([f"run loop -e instructions -n {trips} -r {repeats}"])
+    profile = profiler.run([f"run loop -e instructions -n {trips} -r {repeats}"], timeout=TIMEOUT)
     work = validation.work(profile)
     glue = work[validation.KERNELS] - 2 * trips * (repeats + warm_ups)
     assert 0 < glue <= most_glue * (repeats + warm_ups + empty_runs)

@@ -1,15 +1,12 @@
 """The host's table of record types: it lacks none, and its readers use all that it says."""
 
-import json
 import re
-import sys
 from copy import deepcopy
 
 import pytest
 
+from harness.tests.reading import report
 from pmuboot import ROOT
-from pmuboot.cli.main import main
-from pmuboot.report import machines, page
 from pmuboot.results import Records, labels
 from pmuboot.results.record_types import SNIPPET_PARTS, TYPES, Role
 
@@ -56,18 +53,11 @@ def records(boot):
 
 
 @pytest.fixture
-def host(tmp_path, monkeypatch, capsys):
+def host(in_process, save):
     """host(WORD or RECORDS, ...) gives the command's status and output."""
     def run(*words):
-        argv = ["pmuboot"]
-        for number, word in enumerate(words):
-            if isinstance(word, list):
-                path = tmp_path / f"{number}.jsonl"
-                path.write_text("".join(json.dumps(record) + "\n" for record in word))
-                word = path
-            argv.append(str(word))
-        monkeypatch.setattr(sys, "argv", argv)
-        return main(), capsys.readouterr().out
+        done = in_process(*(save(word) if isinstance(word, list) else word for word in words))
+        return done.returncode, done.stdout
 
     return run
 
@@ -142,26 +132,17 @@ def test_compare_sees_a_change_in_every_type(records, host):
     assert unseen == []
 
 
-def test_every_type_is_exported_and_reported(records, host, tmp_path):
+def test_every_type_is_exported_and_reported(records, host, save):
     kinds = {record["type"] for record in records}
     assert all(host("export", records, "--type", kind)[0] == 0 for kind in kinds)
 
     listed = [r for r in records if not TYPES[r["type"]].own_section]
-    html = report(tmp_path, listed)
+    html = report(save(listed))
     assert set(re.findall(r"<summary>([\w-]+): \d+<", html)) == {
         r["type"] for r in listed if TYPES[r["type"]].role is not Role.FRAME}
 
 
-def report(folder, records):
-    path = folder / "report.jsonl"
-    path.write_text("".join(json.dumps(record) + "\n" for record in records))
-    problems = []
-    html = page.render(machines.load([path], problems), problems)
-    assert problems == []
-    return html
-
-
-def test_a_snippet_is_known_by_its_code_and_shown_with_its_source(pmuboot, host, tmp_path):
+def test_a_snippet_is_known_by_its_code_and_shown_with_its_source(pmuboot, host, save, tmp_path):
     lines = [f'snippet -asm "imul {register}, rax" -e instructions -n 100 -r 2'
              for register in ("rax", "rbx", "rax")]
     assert pmuboot("qemu", "--out", tmp_path / "boot", *lines).returncode == 0
@@ -169,7 +150,7 @@ def test_a_snippet_is_known_by_its_code_and_shown_with_its_source(pmuboot, host,
     first, other, moved = ([records[0], count, records[-1]] for count in records.select("count"))
     assert [host("compare", first, b)[0] for b in (moved, other)] == [0, 1]
     for shown in (host("compare", first, first, "--all")[1], host("export", first)[1],
-                  host("export", first, "--format=perf")[1], report(tmp_path, first)):
+                  host("export", first, "--format=perf")[1], report(save(first))):
         assert "imul rax, rax" in shown
 
 
@@ -183,13 +164,13 @@ VARIED = [*({name: 7} for name in (*TYPES["count"].settings, "max_cycles", "rela
             for name, part in SNIPPET_PARTS.items() for digest in ("0x1", "0x2"))]
 
 
-def test_measurements_that_differ_in_any_setting_get_different_labels(host, tmp_path):
+def test_measurements_that_differ_in_any_setting_get_different_labels(host, save):
     counts = [BASE, *(BASE | change for change in VARIED)]
     timed = [each for count in counts for each in (count, count | {"type": "tsc"})]
     run = [{"type": "run", "format": 1, "platform": "hardware"}, *timed, {"type": "end"}]
     compared = re.findall("^count .*", host("compare", run, run, "--all")[1], re.MULTILINE)
     exported = re.findall("^#.*", host("export", run, "--format=perf")[1], re.MULTILINE)
-    reported = re.findall("<tr>((?:(?!<tr>).)*<td>e</td>.*?)</tr>", report(tmp_path, run))
+    reported = re.findall("<tr>((?:(?!<tr>).)*<td>e</td>.*?)</tr>", report(save(run)))
     assert [len(set(each)) for each in (compared, exported, reported)] == [len(counts)] * 3
 
 
@@ -198,9 +179,9 @@ def test_a_long_source_is_cut_in_a_label_but_the_digest_is_not():
     assert re.fullmatch(r'a\.bin "(nop; ){9}nop\.\.\." \[9abcdef0\]', labels.part(long, "file"))
 
 
-def test_a_recheck_is_shown_but_need_not_come_again(host, tmp_path):
+def test_a_recheck_is_shown_but_need_not_come_again(host, save):
     check = {"type": "check", "demo": "d", "what": "w", "status": "ok", "measured": 2, "held": True}
     run, end = {"type": "run", "format": 1, "platform": "hardware"}, {"type": "end"}
     rechecked = [run, BASE, BASE | {"recheck": True}, check | {"first": 9}, end]
     assert host("compare", rechecked, [run, BASE, check, end])[0] == 0
-    assert "2 (at first 9)" in report(tmp_path, rechecked)
+    assert "2 (at first 9)" in report(save(rechecked))

@@ -5,11 +5,9 @@ import subprocess
 
 import pytest
 
-from harness.media import run_medium
-from harness.tests.limits import TIMEOUT
+from harness.tests.stops import cut_twice
 from harness.tests.test_validate import event
-from pmuboot import judge, patch, qemu, stick
-from pmuboot.machine import Machine
+from pmuboot import judge, patch
 from pmuboot.results import Records
 
 # No built-in rule knows these names.
@@ -73,7 +71,8 @@ def test_it_says_why_there_is_none(run, name, reason):
 
 
 def test_a_sound_event_gets_neither(run):
-    run.records.one("verdict", event="MY.ACCESSES", suggestion=None, no_suggestion=None)
+    verdict = run.records.one("verdict", event="MY.ACCESSES")
+    assert not {"suggestion", "no_suggestion"} & verdict.keys()
 
 
 def test_the_screen_gives_the_suggestion(run):
@@ -186,16 +185,8 @@ def test_half_a_swap_is_not_patched(slips, tmp_path):
 
 def test_a_neighbour_that_hangs_is_passed_over(tmp_path):
     """It stops the machine in its batch, and again alone. The event keeps its verdict."""
-    image = tmp_path / "stick.img"
     files = {"my.json": json.dumps(EVENTS[:1]), "pmuboot.rules": RULES}
-    stick.create(image, stick.bootable([*JOB, "poweroff"], files))
-    machine = Machine(model_args=["power-cut=0x41d0"])
-    for _ in range(2):
-        with pytest.raises(qemu.BootError, match="status -9"):
-            run_medium(image, machine, TIMEOUT)
-    run_medium(image, machine, TIMEOUT)
-
-    records = Records.parse(b"".join(stick.read_folder(image, "results").values()))
+    records, _ = cut_twice(tmp_path / "stick.img", JOB, files, "0x41d0")
     first, second = records.select("resume")
     assert "r41d0" in first["stopped_at"] and "MY.STORES" not in first["stopped_at"]
     assert second["stopped_at"] == ["r41d0"]

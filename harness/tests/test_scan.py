@@ -4,14 +4,9 @@ import json
 
 import pytest
 
-from harness.media import run_medium
 from harness.stress.scan import cost, faults, members, model_events
-from harness.tests.limits import TIMEOUT
-from harness.tests.test_validate import TYPIST
-from pmuboot import qemu, stick
-from pmuboot.assembler import assemble
-from pmuboot.machine import Machine
-from pmuboot.results import Records
+from harness.tests.stops import TYPIST_JOB, cut_twice, typist
+from pmuboot import qemu
 
 CODES = (0x3c, 0xc0, 0xcc, 0xcd)
 SCAN = f"scan {' '.join(map(hex, CODES))} --length 1000"
@@ -64,7 +59,7 @@ def test_bad_codes_are_refused(intel):
         assert cause in error["message"]
 
 
-def test_amd_that_takes_every_select_and_the_file_from_it(boot, pmuboot, tmp_path):
+def test_amd_that_takes_every_select_and_the_file_from_it(boot, pmuboot, save):
     """0x1a0 counts with two unit masks, and Merge, 0xfff, may not be counted alone."""
     zen5 = {"cpu": "zen5", "model_args": ["unknown-events=zero"]}
     records = boot("scan 0x1a0 0xfff --length 1000", **zen5).records
@@ -72,9 +67,7 @@ def test_amd_that_takes_every_select_and_the_file_from_it(boot, pmuboot, tmp_pat
     found = records.one("scan", select="0x1000001a0", same=[])
     records.one("scan-summary", classes=2, silent=254, refused=0, skipped=256)
 
-    results = tmp_path / "results.jsonl"
-    results.write_text("".join(json.dumps(record) + "\n" for record in records))
-    exported = pmuboot("export", "--format", "events", results).stdout
+    exported = pmuboot("export", "--format", "events", save(records)).stdout
     again = boot("load found.json", "describe SCAN.1A0_01",
                  "run frontend-jumps -n 100 -e SCAN.1A0_01", files={"found.json": exported}, **zen5)
     again.records.one("load", events=2, refused=0)
@@ -83,11 +76,9 @@ def test_amd_that_takes_every_select_and_the_file_from_it(boot, pmuboot, tmp_pat
     assert "modelled" in json.loads(exported)[0]["BriefDescription"]
 
 
-def test_an_event_file_is_for_one_kind_of_core(intel, pmuboot, tmp_path):
+def test_an_event_file_is_for_one_kind_of_core(intel, pmuboot, save):
     other = {**intel.records.one("scan", select="0x2c0"), "cpu": 8}
-    results = tmp_path / "results.jsonl"
-    results.write_text("".join(json.dumps(record) + "\n" for record in
-                               [*intel.records[:-1], other, intel.records[-1]]))
+    results = save([*intel.records[:-1], other, intel.records[-1]])
     refused = pmuboot("export", "--format", "events", results)
     assert refused.returncode == 2 and "CPUs 0, 8; choose one with --cpu" in refused.stderr
     chosen = pmuboot("export", "--format", "events", "--cpu", "8", results).stdout
@@ -97,15 +88,7 @@ def test_an_event_file_is_for_one_kind_of_core(intel, pmuboot, tmp_path):
 
 def test_a_power_cut_names_and_skips_the_culprit(tmp_path):
     """The first cut is blamed on the code, and the second on the encoding."""
-    image = tmp_path / "stick.img"
-    stick.create(image, stick.bootable(["scan 0x3c 0xc0 --length 1000", "poweroff"], {}))
-    machine = Machine(model_args=["power-cut=0x01c0"])
-    for _ in range(2):
-        with pytest.raises(qemu.BootError, match="status -9"):
-            run_medium(image, machine, TIMEOUT)
-    run_medium(image, machine, TIMEOUT)
-
-    records = Records.parse(b"".join(stick.read_folder(image, "results").values()))
+    records, _ = cut_twice(tmp_path / "stick.img", ["scan 0x3c 0xc0 --length 1000"], {}, "0x01c0")
     assert [(record["codes"], record["stopped_at"]) for record in records.select("resume")] == [
         (1, ["code 0xc0"]), (1, ["r01c0"])]
     assert [members(record) for record in records.select("scan")] == [
@@ -116,14 +99,8 @@ def test_a_power_cut_names_and_skips_the_culprit(tmp_path):
     records.one("scan-summary", finished=True, codes=2, earlier=1)
 
 
-def typing(keys):
-    return "\n".join(f"mov al, {key}; out dx, al" for key in keys)
-
-
 def test_esc_stops_and_the_same_command_goes_on(boot):
-    typist = TYPIST.replace(typing(b"validate"), typing(b"scan 1"))
-    records = boot("snippet typist.bin -n 1 -r 1 -e instructions", "prompt",
-                   files={"typist.bin": assemble(typist, "typist")},
+    records = boot(*TYPIST_JOB, files=typist("scan 1"),
                    dialogue=[("pmuboot> x", "\bscan 1\r"), qemu.POWER_OFF_AT_PROMPT]).records
     assert [(record["finished"], record["codes"])
             for record in records.select("scan-summary")] == [(False, 0), (True, 1)]

@@ -10,7 +10,7 @@ ARGUMENTS = {"skylake": [], "zen3": ["late-pmi=40000"]}
 
 
 def healthy(boot, cpu):
-    return boot("info", "selftest", cpu=cpu, model_args=ARGUMENTS[cpu])
+    return boot("info", "selftest", cpu=sick.slow_clock(cpu), model_args=ARGUMENTS[cpu])
 
 
 def results(records, check):

@@ -18,49 +18,39 @@ def survey(boot, *model_args):
                 files={"my.json": json.dumps(EVENTS)}).records
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(records):
-        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.jsonl"
-        path.write_text("".join(json.dumps(record) + "\n" for record in records))
-        return path
-
-    return save
-
-
 def changed(done):
     return re.findall(r"^ *DIFFERENT +(\S+)", done.stdout, re.MULTILINE)
 
 
-def test_compare_names_the_event_that_changed_and_no_noise(boot, pmuboot, saved):
+def test_compare_names_the_event_that_changed_and_no_noise(boot, pmuboot, save):
     """No rule knows these names, so their verdicts stay as they are."""
-    before = saved(survey(boot))
-    done = pmuboot("compare", before, saved(survey(boot, "noise=1", "overcount=all:0xd0")))
+    before = save(survey(boot))
+    done = pmuboot("compare", before, save(survey(boot, "noise=1", "overcount=all:0xd0")))
     assert done.returncode == 1 and changed(done) == ["MY.<b>LOADS"], done.stdout
     old, new = re.search(r"([\d.]+) an iteration in A, ([\d.]+) in B", done.stdout).groups()
     assert float(new) == pytest.approx(3 * float(old), rel=0.01)
 
 
-def test_a_small_change_to_an_exact_count_on_one_kernel_is_seen(boot, pmuboot, saved):
+def test_a_small_change_to_an_exact_count_on_one_kernel_is_seen(boot, pmuboot, save):
     before = survey(boot)
     after = Records(deepcopy(before))
     [signature] = [r for r in after.select("survey", event="MY.BRANCHES") if "counts" in r]
     place = [kernel["name"] for kernel in after.one("suite")["kernels"]].index("loop")
     signature["counts"][place] = [count * 11 // 10 for count in signature["counts"][place]]
-    done = pmuboot("compare", saved(before), saved(after))
+    done = pmuboot("compare", save(before), save(after))
     assert changed(done) == ["MY.BRANCHES"] and "loop: 1 an iteration in A, 1.1" in done.stdout
 
 
-def test_results_without_a_survey_still_compare(boot, pmuboot, saved):
+def test_results_without_a_survey_still_compare(boot, pmuboot, save):
     whole = survey(boot)
     bare = [record for record in whole if record["type"] not in ("suite", "survey")]
-    assert pmuboot("compare", saved(bare), saved(whole)).returncode == 0
-    assert pmuboot("compare", saved(whole), saved(bare)).returncode == 0
+    assert pmuboot("compare", save(bare), save(whole)).returncode == 0
+    assert pmuboot("compare", save(whole), save(bare)).returncode == 0
 
 
-def test_the_report_draws_events_against_kernels(boot, pmuboot, saved, tmp_path):
+def test_the_report_draws_events_against_kernels(boot, pmuboot, save, tmp_path):
     records, page = survey(boot), tmp_path / "page.html"
-    assert pmuboot("report", saved(records), "-o", page).returncode == 0
+    assert pmuboot("report", save(records), "-o", page).returncode == 0
     section = page.read_text().split("Events against kernels")[-1].split("</section>")[0]
     kernels = [kernel["name"] for kernel in records.one("suite")["kernels"]]
     assert re.findall(r"<text [^>]*>([^<]*)", section) == kernels

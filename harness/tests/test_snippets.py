@@ -4,6 +4,7 @@ from functools import cache
 
 import pytest
 
+from harness.tests.reading import by_line
 from pmuboot.assembler import assemble
 
 
@@ -147,17 +148,12 @@ class Job:
     """A boot of snippet lines, with each line's records."""
 
     def __init__(self, boot, lines, **options):
-        self.lines = lines
         self.boot = boot(*(f"snippet {line}" + " -e instructions" * (" -e " not in line)
                            for line in lines), files=files(), **options)
-        self.records = [[]]
-        for record in self.boot.records[2:]:
-            self.records[-1].append(record)
-            if record["type"] in ("tsc", "error"):
-                self.records.append([])
+        self.records = by_line(lines, self.boot.records)
 
     def __getitem__(self, line):
-        return self.records[self.lines.index(line)]
+        return self.records[line]
 
 
 @pytest.fixture(params=["skylake", "k10"])

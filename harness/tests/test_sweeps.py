@@ -1,7 +1,6 @@
 """Sweeps: their syntax, records and table, and what the host makes of a series of counts."""
 
 import csv
-import json
 import re
 
 import pytest
@@ -110,12 +109,10 @@ def test_both_of_a_pair_run_every_point(swept):
     assert counts[1]["net"] < counts[3]["net"]
 
 
-def test_compare_keeps_points_apart(swept, pmuboot, tmp_path):
+def test_compare_keeps_points_apart(swept, pmuboot, save):
     records = Records.parse(swept[1].read_bytes())
     records.remove(records.one("count", alignment=1023))
-    other = tmp_path / "other.jsonl"
-    other.write_text("".join(json.dumps(record) + "\n" for record in records))
-    done = pmuboot("compare", swept[1], other)
+    done = pmuboot("compare", swept[1], save(records))
     assert done.returncode == 1 and re.findall(r"alignment=(\d+)", done.stdout) == ["1023"]
 
 

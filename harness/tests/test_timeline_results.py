@@ -1,12 +1,11 @@
 """What the host makes of `timeline` records: objects, rows, comparisons and the report."""
 
 import csv
-import json
 
 import pytest
 
 import pmuboot as api
-from pmuboot.report import machines, page
+from harness.tests.reading import report
 from pmuboot.results import comparison, export, runs
 
 SETTING = {"type": "timeline", "bench": "loop", "cpu": 0, "iterations": 16, "from": 1, "step": 1}
@@ -27,14 +26,9 @@ def miss_at(cycle, last=100, spread=0):
 
 
 @pytest.fixture
-def saved(tmp_path):
-    def save(*records):
-        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.jsonl"
-        whole = [{"type": "run", "format": 1, "platform": "model"}, *records, {"type": "end"}]
-        path.write_text("".join(json.dumps(record) + "\n" for record in whole))
-        return path
-
-    return save
+def saved(save):
+    return lambda *records: save([{"type": "run", "format": 1, "platform": "model"}, *records,
+                                  {"type": "end"}])
 
 
 def test_a_timeline_is_an_object(saved):
@@ -81,10 +75,7 @@ def test_damaged_points_are_refused(saved, damage):
 
 def test_the_report_plots_the_spread_and_says_what_is_missing(saved):
     lone = miss_at(40, last=7) | {"event": "loads", "cut_short": "points", "drifted": True}
-    problems = []
-    html = page.render(machines.load([saved(miss_at(40, spread=2), lone, ABSENT)], problems),
-                       problems)
-    assert problems == []
+    html = report(saved(miss_at(40, spread=2), lone, ABSENT))
     figure = html[html.index("<figure>"):html.index("</figure>")]
     for text in ("l1d-misses per cycle", "least to most", "(cut short)", "MODELLED"):
         assert text in figure

@@ -1,7 +1,6 @@
 """Uncore events count beside the core's on the model, and have a status where they cannot."""
 
 import csv
-import json
 
 import pytest
 
@@ -185,13 +184,11 @@ def test_the_demo_sets_the_controllers_against_the_clock(boot):
     assert max(map(len, shown.splitlines())) <= 79
 
 
-def test_the_host_tells_a_box_from_the_sum(boot, pmuboot, tmp_path):
+def test_the_host_tells_a_box_from_the_sum(boot, pmuboot, save):
     records = boot_with_memory(boot, "zen5").records
     moved = [record | {"event": WRITES if record["event"] == READS else READS}
              if record.get("box") == 5 else record for record in records]
-    first, second = tmp_path / "first.jsonl", tmp_path / "second.jsonl"
-    for path, some in ((first, records), (second, moved)):
-        path.write_text("".join(json.dumps(record) + "\n" for record in some))
+    first, second = save(records), save(moved)
 
     rows = csv.DictReader(pmuboot("export", first).stdout.splitlines())
     assert [row["box"] for row in rows if row["event"] == READS] == ["", *"012345", ""]

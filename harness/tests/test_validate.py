@@ -8,13 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from harness.media import run_medium
-from harness.tests.limits import TIMEOUT
 from harness.tests.once import FOLDER_VARIABLE, once
-from pmuboot import qemu, stick
-from pmuboot.assembler import assemble
-from pmuboot.machine import Machine
-from pmuboot.results import Records
+from harness.tests.stops import TYPIST_JOB, cut_twice, typist
+from pmuboot import qemu
 
 
 def event(name, code, umask, **more):
@@ -126,22 +122,11 @@ def test_bad_rules_stop_it(boot):
     assert not records.select("verdict")
 
 
-# Types on the serial port from inside, through the UART's loopback mode, and only once. With
-# interrupts off, all the keys arrive together: by the time that the prompt has read the command,
-# the firmware holds the Esc. It would keep a lone Esc back in case a sequence follows.
-TYPIST = "\n".join([
-    "cmp byte ptr [r14], 1; je 1f; mov byte ptr [r14], 1",
-    "mov dx, 0x3fc; in al, dx; mov bl, al; or al, 0x10; out dx, al; mov dx, 0x3f8",
-    *(f"mov al, {key}; out dx, al" for key in b"validate\r\x1bx"),
-    "mov dx, 0x3fc; mov al, bl; out dx, al; 1:"])
-
-
 def test_esc_stops_and_the_same_command_goes_on(boot):
     files = {"my.json": json.dumps([EVENTS[0], EVENTS[-1]]), "pmuboot.rules": RULES,
-             "typist.bin": assemble(TYPIST, "typist")}
+             **typist("validate")}
     dialogue = [("pmuboot> x", "\bvalidate\r"), qemu.POWER_OFF_AT_PROMPT]
-    result = boot(LOAD, "snippet typist.bin -n 1 -r 1 -e instructions", "prompt", files=files,
-                  dialogue=dialogue)
+    result = boot(LOAD, *TYPIST_JOB, files=files, dialogue=dialogue)
     records = result.records
     assert "Verdicts      1 confirmed, 1 skipped\n" in result.console.rpartition("== Summary")[2]
     assert [record["finished"] for record in records.select("validation")] == [False, True]
@@ -179,25 +164,16 @@ def test_a_run_that_the_release_began_goes_on_at_its_length(boot, whole):
 
 
 def after_two_power_cuts():
-    """The stick and the last console of three boots, on a machine that one event stops."""
-    def boot_thrice():
-        image = Path(os.environ[FOLDER_VARIABLE], "cut-twice.img")
-        events = [EVENTS[0], event("MY.FATAL", "0xC4", "0x20"), EVENTS[-1]]
-        stick.create(image, stick.bootable([LOAD, VALIDATE, "poweroff"],
-                                           {"my.json": json.dumps(events), "pmuboot.rules": RULES}))
-        machine = Machine(model_args=["power-cut=0x20c4"])
-        for _ in range(2):
-            with pytest.raises(qemu.BootError, match="status -9"):
-                run_medium(image, machine, TIMEOUT)
-        return image, run_medium(image, machine, TIMEOUT).console
-
-    return once("validate, cut twice", boot_thrice)
+    """The stick, its records and the last console, on a machine that one event stops."""
+    image = Path(os.environ[FOLDER_VARIABLE], "cut-twice.img")
+    events = [EVENTS[0], event("MY.FATAL", "0xC4", "0x20"), EVENTS[-1]]
+    files = {"my.json": json.dumps(events), "pmuboot.rules": RULES}
+    return image, *once(image, lambda: cut_twice(image, [LOAD, VALIDATE], files, "0x20c4"))
 
 
 def test_a_power_cut_names_and_skips_the_culprit():
     """Counting one event stops the machine. So each of its pass is tried alone, and it again."""
-    image, console = after_two_power_cuts()
-    records = Records.parse(b"".join(stick.read_folder(image, "results").values()))
+    _, records, console = after_two_power_cuts()
     first, second = records.select("resume")
     assert first["verdicts"] == 1 and {"MY.BRANCHES", "MY.FATAL"} <= set(first["stopped_at"])
     assert second["stopped_at"] == ["MY.FATAL"]

@@ -10,6 +10,7 @@ import subprocess
 
 import pytest
 
+from harness.tests.limits import TIMEOUT
 from pmuboot.assembler import assemble
 
 COPIES = 600
@@ -49,7 +50,7 @@ def llvm_shares(core):
     output = subprocess.run(
         [os.environ.get("LLVM_MCA", "llvm-mca"), "-mtriple=x86_64", f"-mcpu={core}",
          "-instruction-tables"], input="\n".join([".intel_syntax noprefix", *INSTRUCTIONS]),
-        text=True, capture_output=True, check=True, timeout=60).stdout
+        text=True, capture_output=True, check=True, timeout=TIMEOUT).stdout
     resources = re.findall(r"^\[[\d.]+\] +- (\w+)$", output, re.MULTILINE)
     if core == "alderlake" and not resources[0].startswith("ADLP"):
         pytest.skip("this llvm-mca has no model of Golden Cove; name a newer one in LLVM_MCA")

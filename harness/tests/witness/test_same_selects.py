@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import pytest
 
+from harness.tests.limits import TIMEOUT
 from harness.tests.once import once
 from harness.witness import traffic
 from pmuboot import qemu
@@ -98,7 +99,8 @@ def by_pmuboot(cpu):
            for group in groups(EVENTS[cpu])]
     with tempfile.TemporaryDirectory() as scratch:
         log = Path(scratch, "msr.log")
-        boot = qemu.run(job, Machine(cpu=cpu, model_args=[f"log={log}", "unknown-events=zero"]))
+        boot = qemu.run(job, Machine(cpu=cpu, model_args=[f"log={log}", "unknown-events=zero"]),
+                        timeout=TIMEOUT)
         assert not boot.records.select("error"), boot.log
         return setups(traffic.read(log), EVENTS[cpu])
 

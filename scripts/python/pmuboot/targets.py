@@ -86,8 +86,9 @@ class Stream:
 class ChildStream(Stream):
     """The standard input and output of a program."""
 
-    def __init__(self, name: str, command: Sequence[str], exit_seconds: float = EXIT_SECONDS,
-                 opened: ExitStack | None = None) -> None:
+    _ends_with_its_input = True
+
+    def __init__(self, name: str, command: Sequence[str], opened: ExitStack | None = None) -> None:
         opened = opened or ExitStack()
         self._log = opened.enter_context(tempfile.TemporaryFile("a+b"))
         self._last_stderr = ""
@@ -95,7 +96,7 @@ class ChildStream(Stream):
         self._child = subprocess.Popen(
             ["setpriv", "--pdeathsig", "TERM", *command], stdin=subprocess.PIPE,
             stdout=subprocess.PIPE, stderr=self._log, start_new_session=True)
-        opened.callback(self._end, exit_seconds)
+        opened.callback(self._end)
         assert self._child.stdin and self._child.stdout
         super().__init__(name, self._child.stdout.fileno(), self._child.stdin.fileno(),
                          opened.pop_all())
@@ -123,11 +124,12 @@ class ChildStream(Stream):
             self._child.wait(seconds)
         return self._child.returncode is not None
 
-    def _end(self, exit_seconds: float) -> None:
+    def _end(self) -> None:
         """The end of input comes first, since only then does ipmitool free the BMC's console."""
         assert self._child.stdin and self._child.stdout
         self._child.stdin.close()
-        self._wait(exit_seconds)
+        if self._ends_with_its_input:
+            self._wait(EXIT_SECONDS)
         for number in signal.SIGTERM, signal.SIGKILL:
             # A group that is left may hold only what we may not signal, as under sudo.
             with suppress(ProcessLookupError, PermissionError):
@@ -140,6 +142,7 @@ class ChildStream(Stream):
 class QemuStream(ChildStream):
     """Also ends when OVMF or pmuboot cannot start, after which either would wait for ever."""
 
+    _ends_with_its_input = False
     _tail = b""
 
     def read(self, timeout: float) -> bytes:
@@ -202,7 +205,7 @@ class Qemu:
             command = self.machine.command(image, BUFFERED_SERIAL)
             # Should `serve` fail, QEMU ends, and the host need not wait for an answer.
             stick.create(image, stick.bootable(["serve", "poweroff"], self.files))
-            stream = QemuStream("QEMU", command, exit_seconds=0, opened=opened)
+            stream = QemuStream("QEMU", command, opened)
         return stream
 
 
