@@ -2,6 +2,7 @@
 #include "harness/unit/unit.h"
 
 #include "harness/unit/fake_intel.h"
+#include "microbench/measure/bare_metal.h"
 #include "pmu/driver.h"
 #include "pmu/sampling/freeze.h"
 
@@ -175,6 +176,43 @@ static void the_trigger_is_armed_at_rest_though_an_smi_has_started_it(void **sta
 	assert_int_equal(*fake_msr(FIXED_CYCLES), -500 & WIDTH);
 }
 
+/* Whether the runner takes a run again in which counter 3 goes from @before to @after. */
+static bool is_retaken(uint64_t period, uint64_t before, uint64_t after)
+{
+	static struct runner runner;
+	static struct bare_metal own;
+	struct freezing freezing = { .period = period };
+	struct measurement measurement = { .request.freezing = &freezing };
+	struct instance instance = { .runner = &runner,
+				     .measurement = &measurement,
+				     .state = &own };
+	struct reading reading = { 0 };
+
+	runner.pmu = pmu;
+	own.set.pass.ours = BIT(0);
+	fake_msr_set(0xc4, before);
+	freeze_hook.before_run(&instance);
+	fake_msr_set(0xc4, after);
+	freeze_hook.after_run(&instance, &reading);
+	return reading.interrupts != 0;
+}
+
+/* A run without a period is one of the ordinary repeats, which give the totals. */
+static void a_run_in_which_the_firmwares_counter_wraps_is_taken_again(void **state)
+{
+	pmu.busy = BIT(3);
+	fake_msr_set(GLOBAL_STATUS, BIT(3));
+	for (pmu.caps.version = 2; pmu.caps.version <= 4; pmu.caps.version++) {
+		assert_true(is_retaken(50, -20 & WIDTH, 4));
+		assert_true(is_retaken(0, -20 & WIDTH, 4));
+		assert_false(is_retaken(50, 4, 30));
+	}
+	pmu.busy = 0;
+	assert_false(is_retaken(50, -20 & WIDTH, 4));
+	pmu.taken_over = BIT(3);
+	assert_true(is_retaken(50, -20 & WIDTH, 4));
+}
+
 #define TEST(name) cmocka_unit_test_setup(name, set_up)
 
 int main(void)
@@ -186,6 +224,7 @@ int main(void)
 		TEST(a_freeze_that_is_absent_coarse_or_unreliable_is_unsupported),
 		TEST(some_cores_are_not_tried),
 		TEST(the_trigger_tells_what_became_of_a_run),
+		TEST(a_run_in_which_the_firmwares_counter_wraps_is_taken_again),
 		TEST(the_trigger_is_armed_at_rest_though_an_smi_has_started_it),
 	};
 

@@ -401,8 +401,8 @@ static void find_interrupts(struct instance *instance, struct reading *reading)
 	uint32_t smis = 0;
 
 	reading->smis_watched = pmu_smi_count(&own->set.pass, &smis);
-	reading->interrupts = (smis != own->smis ? INTERRUPT_SMI : 0) |
-			      (core_nmis(instance->runner->core) != own->nmis ? INTERRUPT_NMI : 0);
+	reading->interrupts |= (smis != own->smis ? INTERRUPT_SMI : 0) |
+			       (core_nmis(instance->runner->core) != own->nmis ? INTERRUPT_NMI : 0);
 }
 
 static const struct pass_hook interrupts_hook = {

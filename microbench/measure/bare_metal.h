@@ -48,6 +48,7 @@ struct bare_metal {
 	/* As they stood before the run. */
 	uint32_t smis;
 	uint64_t nmis;
+	struct firmware_counts firmware_counts; /* while the counters freeze */
 };
 
 static inline struct bare_metal *bare_metal(const struct instance *instance)

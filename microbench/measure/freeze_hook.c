@@ -22,15 +22,20 @@ static void close_freeze(struct instance *instance)
 
 static void arm_freeze(struct instance *instance)
 {
-	freeze_arm(&instance->runner->pmu, &bare_metal(instance)->set.pass,
-		   freezing_of(instance)->period);
+	const struct pmu *pmu = &instance->runner->pmu;
+	struct bare_metal *own = bare_metal(instance);
+
+	freeze_arm(pmu, &own->set.pass, freezing_of(instance)->period);
+	freeze_watch_firmware(pmu, &own->set.pass, &own->firmware_counts);
 }
 
 static void check_freeze(struct instance *instance, struct reading *reading)
 {
 	struct freezing *freezing = freezing_of(instance);
 
-	(void)reading;
+	/* Its interrupt is masked, but the run is spoilt as by an NMI, and is taken again. */
+	if (freeze_firmware_overflowed(&bare_metal(instance)->firmware_counts))
+		reading->interrupts |= INTERRUPT_NMI;
 	if (freezing->period)
 		freezing->outcome =
 			freeze_check(&instance->runner->pmu, &freezing->timing, freezing->period);

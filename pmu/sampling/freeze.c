@@ -112,6 +112,31 @@ void freeze_arm(const struct pmu *pmu, const struct pmu_pass *pass, uint64_t per
 	pmu_preload(pmu, TRIGGER, period);
 }
 
+/* After `takeover`, those of its counters that the pass leaves alone still run. */
+void freeze_watch_firmware(const struct pmu *pmu, const struct pmu_pass *pass,
+			   struct firmware_counts *before)
+{
+	before->counters = 0;
+	for_each_bit(counter, (pmu->busy | pmu->taken_over) & ~(pass->ours | pass->background))
+		if (pmc_read(counter_pmc(counter), &before->values[counter]))
+			before->counters |= BIT(counter);
+}
+
+/*
+ * Only the counts can tell. Before version 4 no status bit shows a freeze, and the window's stop
+ * overwrites the global control that it cleared. The counter's own overflow bit may have been set
+ * long ago, and is not ours to clear.
+ */
+bool freeze_firmware_overflowed(const struct firmware_counts *before)
+{
+	uint64_t value;
+
+	for_each_bit(counter, before->counters)
+		if (pmc_read(counter_pmc(counter), &value) && value < before->values[counter])
+			return true;
+	return false;
+}
+
 /* The cycles that the trigger has counted beyond @period: negative if it has not overflowed. */
 static int64_t overshoot(const struct pmu *pmu, uint64_t period)
 {
@@ -130,7 +155,7 @@ enum freeze_outcome freeze_check(const struct pmu *pmu, const struct freeze_timi
 	if (beyond >= 0)
 		return beyond <= timing->overshoot + JITTER ? FREEZE_ON_TIME : FREEZE_FAILED;
 
-	/* One of the firmware's counters may have overflowed first. */
+	/* From version 4, a status bit shows that something else has frozen the counters. */
 	return global_status(&pmu->caps, STATUS_COUNTERS_FROZEN) ? FREEZE_FAILED
 								 : FREEZE_NOT_REACHED;
 }

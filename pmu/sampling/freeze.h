@@ -38,6 +38,20 @@ void freeze_close(const struct pmu *pmu, const struct pmu_pass *pass,
 /* Stops the counters. The next run freezes after @period cycles or, if that is 0, never. */
 void freeze_arm(const struct pmu *pmu, const struct pmu_pass *pass, uint64_t period);
 
+/* What the firmware's counters held before a run. */
+struct firmware_counts {
+	uint64_t counters;
+	uint64_t values[PMU_COUNTERS];
+};
+
+/*
+ * An overflow of one of the firmware's counters can freeze ours too, in any run of the pass. Call
+ * the first before a run, and the second after it to learn whether that may have happened.
+ */
+void freeze_watch_firmware(const struct pmu *pmu, const struct pmu_pass *pass,
+			   struct firmware_counts *before);
+bool freeze_firmware_overflowed(const struct firmware_counts *before);
+
 enum freeze_outcome {
 	FREEZE_ON_TIME,
 	FREEZE_NOT_REACHED, /* the run was shorter than the period, so its counts are whole */
