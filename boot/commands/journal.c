@@ -17,6 +17,7 @@
 #include "boot/commands/journal.h"
 
 #include "boot/results.h"
+#include "lib/record.h"
 
 #define PATH	  "validate.log"
 #define MAX_BYTES (64 * MIB)
@@ -230,6 +231,27 @@ void journal_open(struct journal *journal, const struct memory *memory, uint64_t
 	}
 	write_line(journal, "results", text_of(results_path() ?: ""));
 	flush(journal);
+}
+
+void journal_report_resumption(const struct journal *journal, const struct output *output,
+			       const char *unit, size_t done,
+			       const char *(*remedy)(const struct journal_entry *blamed))
+{
+	struct record record;
+
+	record_begin(&record, output, "resume");
+	record_uint(&record, unit, done);
+	record_begin_array(&record, "stopped_at");
+	for (size_t i = journal->first_blamed; i < journal->count; i++) {
+		char name[EVENT_NAME_BYTES];
+
+		format(name, sizeof(name), "%.*s", TEXT_ARG(journal->entries[i].event));
+		record_string(&record, NULL, name);
+		print(output, "It stopped while counting %s; %s.\n", name,
+		      remedy(&journal->entries[i]));
+	}
+	record_end_array(&record);
+	record_end(&record);
 }
 
 enum history journal_history(const struct journal *journal, const char *event)

@@ -41,6 +41,14 @@ uint64_t journal_find_unfinished(const struct memory *memory, const uint64_t *ke
 /* With @restart, earlier runs are forgotten. */
 void journal_open(struct journal *journal, const struct memory *memory, uint64_t key, bool restart);
 
+/*
+ * Writes the "resume" record, whose member @unit is the number that earlier runs have @done. Names
+ * what was being counted when the last one stopped, each with what @remedy says will become of it.
+ */
+void journal_report_resumption(const struct journal *journal, const struct output *output,
+			       const char *unit, size_t done,
+			       const char *(*remedy)(const struct journal_entry *blamed));
+
 enum history journal_history(const struct journal *journal, const char *event);
 
 bool journal_has_verdict(const struct journal *journal, const char *event);

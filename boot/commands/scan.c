@@ -95,11 +95,18 @@ static bool has_pending(const struct session *session, unsigned code)
 	return false;
 }
 
+/* What is blamed has the name that code_label() or encoding_label() gave it. */
+static const char *remedy(const struct journal_entry *blamed)
+{
+	struct text name = blamed->event;
+
+	return text_skip(&name, "r") ? "skipping that" : "its unit masks now go one at a time";
+}
+
 static void resume(struct session *session)
 {
 	const struct journal *journal = &session->journal;
 	const struct output *output = session->scan->runner->output;
-	struct record record;
 
 	for (size_t i = 0; i < journal->count; i++)
 		if (journal->entries[i].history == HISTORY_NONE)
@@ -111,19 +118,7 @@ static void resume(struct session *session)
 			session->earlier++;
 	}
 	print(output, "Going on from an unfinished scan, which did %u codes.\n", session->earlier);
-	record_begin(&record, output, "resume");
-	record_uint(&record, "codes", session->earlier);
-	record_begin_array(&record, "stopped_at");
-	for (size_t i = journal->first_blamed; i < journal->count; i++) {
-		char name[EVENT_NAME_BYTES];
-
-		format(name, sizeof(name), "%.*s", TEXT_ARG(journal->entries[i].event));
-		record_string(&record, NULL, name);
-		print(output, "It stopped while counting %s; %s.\n", name,
-		      *name == 'r' ? "skipping that" : "its unit masks now go one at a time");
-	}
-	record_end_array(&record);
-	record_end(&record);
+	journal_report_resumption(journal, output, "codes", session->earlier, remedy);
 	scan_recall(session->scan);
 }
 
