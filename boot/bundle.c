@@ -4,8 +4,7 @@
  */
 #include "boot/bundle.h"
 
-#include <string.h>
-
+#include "lib/memory_file.h"
 #include "lib/path.h"
 
 struct entry {
@@ -24,15 +23,9 @@ void bundle_open(struct text bytes, const struct memory *memory)
 static bool take_entry(struct text *rest, struct entry *entry)
 {
 	struct text digits;
-	uint64_t size;
 
-	if (!rest->length || !text_cut(rest, '\0', &entry->path) ||
-	    !text_cut(rest, '\0', &digits) || !text_digits(digits, 10, &size) ||
-	    size > rest->length)
-		return false;
-	entry->contents = (struct text){ rest->at, size };
-	*rest = (struct text){ rest->at + size, rest->length - size };
-	return true;
+	return rest->length && text_cut(rest, '\0', &entry->path) &&
+	       text_cut(rest, '\0', &digits) && memory_file_take(rest, digits, &entry->contents);
 }
 
 static enum file_kind find(struct text typed, struct entry *entry)
@@ -54,35 +47,16 @@ static enum file_kind kind(struct text path)
 	return find(path, &entry);
 }
 
-static char *copy_contents(struct text path, size_t limit, size_t *size, struct error *error)
+static char *read_file(struct text path, size_t limit, size_t *size, struct error *error)
 {
 	struct entry entry;
 	const enum file_kind found = find(path, &entry);
 
-	if (found != FILE_PLAIN) {
-		error_set(error, "%s", found == FILE_FOLDER ? "it is a folder" : "not found");
-		return NULL;
-	}
-	*size = entry.contents.length;
-	if (!file_size_check(*size, limit, error))
-		return NULL;
-
-	char *bytes = allocator->alloc(*size);
-
-	if (bytes)
-		memcpy(bytes, entry.contents.at, *size);
-	else
-		error_set(error, "out of memory");
-	return bytes;
-}
-
-static char *read_file(struct text path, size_t limit, size_t *size, struct error *error)
-{
-	char *bytes = copy_contents(path, limit, size, error);
-
-	if (!bytes)
-		error_prefix(error, "cannot read %.*s: ", TEXT_ARG(path));
-	return bytes;
+	if (found == FILE_PLAIN)
+		return memory_file_read(allocator, path, entry.contents, limit, size, error);
+	error_set(error, "%s", found == FILE_FOLDER ? "it is a folder" : "not found");
+	error_prefix(error, "cannot read %.*s: ", TEXT_ARG(path));
+	return NULL;
 }
 
 static bool list(struct text typed, folder_visitor *visit, void *context, struct error *error)

@@ -10,6 +10,7 @@
 
 #include <string.h>
 
+#include "lib/memory_file.h"
 #include "lib/path.h"
 
 #define KEPT_FILES (2UL * CACHE_LINE_FILES)
@@ -104,20 +105,13 @@ static bool keep(const struct listed *file, struct error *error)
 static bool take_file(struct text *list, struct listed *file)
 {
 	struct text digits;
-	uint64_t size;
 
 	file->contents = (struct text){ 0 };
 	if (!text_cut(list, '\0', &file->path) || file->path.length > CACHE_PATH_BYTES ||
 	    !text_cut(list, '\0', &file->digest_text) || file->digest_text.length > 16 ||
 	    !text_digits(file->digest_text, 16, &file->digest) || !text_cut(list, '\0', &digits))
 		return false;
-	if (!digits.length)
-		return true;
-	if (!text_digits(digits, 10, &size) || size > list->length)
-		return false;
-	file->contents = (struct text){ list->at, size };
-	*list = (struct text){ list->at + size, list->length - size };
-	return true;
+	return !digits.length || memory_file_take(list, digits, &file->contents);
 }
 
 bool cache_select(struct text list, void (*missing)(struct text digest), struct error *error)
@@ -173,20 +167,6 @@ static enum file_kind kind(struct text path)
 	return found == FILE_MISSING ? cache.beneath->kind(path) : found;
 }
 
-static char *copy_contents(const struct kept *kept, size_t limit, struct error *error)
-{
-	if (!file_size_check(kept->size, limit, error))
-		return NULL;
-
-	char *bytes = cache.memory->alloc(kept->size);
-
-	if (!bytes) {
-		error_set(error, "out of memory");
-		return NULL;
-	}
-	return memcpy(bytes, cache.block + kept->offset, kept->size);
-}
-
 static char *read_file(struct text path, size_t limit, size_t *size, struct error *error)
 {
 	const struct kept *kept;
@@ -194,12 +174,9 @@ static char *read_file(struct text path, size_t limit, size_t *size, struct erro
 	if (find_listed(path, &kept) != FILE_PLAIN)
 		return cache.beneath->read(path, limit, size, error);
 
-	char *bytes = copy_contents(kept, limit, error);
+	const struct text contents = { cache.block + kept->offset, kept->size };
 
-	*size = kept->size;
-	if (!bytes)
-		error_prefix(error, "cannot read %.*s: ", TEXT_ARG(path));
-	return bytes;
+	return memory_file_read(cache.memory, path, contents, limit, size, error);
 }
 
 /* A host's folder hides one of the same name beneath, so that two sets of files never mix. */
