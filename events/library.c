@@ -182,6 +182,14 @@ const struct event_source *library_add_source(struct library *library, const cha
 	return source;
 }
 
+void event_source_record(struct record *record, const struct event_source *source)
+{
+	if (!source)
+		return;
+	record_string(record, "source", source->name);
+	record_string(record, "source_version", source->version);
+}
+
 bool library_add(struct library *library, const struct definition *definition)
 {
 	struct definition *copy = take(library, sizeof(*copy));

@@ -4,6 +4,7 @@
 #include "events/definition.h"
 #include "events/metric.h"
 #include "lib/memory.h"
+#include "lib/record.h"
 #include "lib/text.h"
 
 struct library;
@@ -15,6 +16,9 @@ void library_destroy(struct library *library);
 /* Copies both strings; @version may be NULL. NULL if there is no memory. */
 const struct event_source *library_add_source(struct library *library, const char *name,
 					      const char *version);
+
+/* Adds the members "source" and "source_version", unless @source is NULL. */
+void event_source_record(struct record *record, const struct event_source *source);
 
 /* Copies @definition and its strings. It replaces any of the same name. False without memory. */
 bool library_add(struct library *library, const struct definition *definition);

@@ -81,8 +81,7 @@ static void record_event(const struct runner *runner, const struct event *event,
 	record_string(&record, "vendor_name", event->vendor_name);
 	record_string(&record, "description", event->description);
 	if (event->source) {
-		record_string(&record, "source", event->source->name);
-		record_string(&record, "source_version", event->source->version);
+		event_source_record(&record, event->source);
 		record_string(&record, "errata", event->errata);
 		record_bool(&record, "deprecated", event->deprecated);
 	}

@@ -39,8 +39,7 @@ static void record_metric(const struct runner *runner, const struct metric *metr
 	if (metric->level)
 		record_uint(&record, "level", metric->level);
 	record_string(&record, "parent", metric->parent);
-	record_string(&record, "source", metric->source->name);
-	record_string(&record, "source_version", metric->source->version);
+	event_source_record(&record, metric->source);
 	record_end(&record);
 }
 

@@ -341,6 +341,13 @@ static void wrong_records_neither_accuse_nor_acquit(void **state)
 	assert_verdict('A', "architectural A = $taken", REFUTED);
 }
 
+/* While no cycles have been counted, only a kernel without a twin has shown its effect. */
+static bool has_twin(const struct kernel *kernel)
+{
+	validator.suite.kernels[0].kernel = kernel;
+	return kernel_effect(&validator, 0) != EFFECT_SHOWN;
+}
+
 /* Cycles alone are no effect: every kernel takes some. */
 static void every_kernel_that_promises_an_effect_has_a_twin(void **state)
 {
@@ -350,8 +357,7 @@ static void every_kernel_that_promises_an_effect_has_a_twin(void **state)
 		for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
 			if (quantity_kind(quantity) != QUANTITY_EXACT && quantity != Q_CYCLES &&
 			    kernel->does[quantity].low > 0 &&
-			    !(kernel->flags & (KERNEL_DEMO | KERNEL_TEAM)) &&
-			    !kernel_has_twin(kernel))
+			    !(kernel->flags & (KERNEL_DEMO | KERNEL_TEAM)) && !has_twin(kernel))
 				fail_msg("%s needs a row in effect.c", kernel->name);
 }
 

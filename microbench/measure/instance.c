@@ -306,8 +306,7 @@ static void check_disturbed(const struct instance *instance, const unsigned *dis
 
 	for (size_t i = 0; i < pass->size; i++) {
 		if (2 * disturbed[i] >= runs)
-			count_set_status(pass->counts[i], STATUS_DISTURBED,
-					 "SMIs or NMIs hit most repeats: try fewer iterations");
+			count_set_status(pass->counts[i], STATUS_DISTURBED, MOST_REPEATS_DISTURBED);
 		else if (disturbed[i] >
 			 aggregate_outliers(instance->measurement->request.aggregate, runs))
 			count_set_status(pass->counts[i], STATUS_DISTURBED,

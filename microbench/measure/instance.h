@@ -272,6 +272,9 @@ void instance_run_uncounted(struct instance *instance, struct window *window, ui
  */
 void check_untrusted_counts(const struct instance *instance);
 
+/* A reason for STATUS_DISTURBED. */
+#define MOST_REPEATS_DISTURBED "SMIs or NMIs hit most repeats: try fewer iterations"
+
 /* Takes a count's number away, unless it has lost it already. The first takes its boxes' too. */
 void count_set_status(struct count *count, enum status status, const char *reason);
 void count_set_own_status(struct count *count, enum status status, const char *reason);

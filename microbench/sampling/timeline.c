@@ -94,8 +94,7 @@ static void lose_pass(const struct pass *pass, const struct point_runs *runs)
 			count_set_status(pass->counts[i], STATUS_UNSUPPORTED,
 					 "the counters did not freeze on time during this code");
 		else
-			count_set_status(pass->counts[i], STATUS_DISTURBED,
-					 "SMIs or NMIs hit most repeats: try fewer iterations");
+			count_set_status(pass->counts[i], STATUS_DISTURBED, MOST_REPEATS_DISTURBED);
 	}
 }
 

@@ -80,8 +80,7 @@ static void check_refusal(struct validator *validator, struct tested_event *test
 static struct tested_event *add_tested_event(struct validator *validator, struct text name,
 					     const struct event *parsed)
 {
-	const size_t bytes =
-		sizeof(struct tested_event) + validator->suite.count * sizeof(struct slope);
+	const size_t bytes = tested_bytes(validator);
 	struct tested_event *tested =
 		make_room(validator) ? validator->runner->memory->alloc(bytes) : NULL;
 

@@ -56,11 +56,6 @@ static const struct effect *effect_of(const struct kernel *kernel)
 	return NULL;
 }
 
-bool kernel_has_twin(const struct kernel *kernel)
-{
-	return effect_of(kernel) != NULL;
-}
-
 /* The first of @names that is in the suite. */
 static bool find_kernel(const struct suite *suite, const char *names, size_t *kernel)
 {

@@ -36,11 +36,6 @@ struct search {
 	struct suggestion unconfirmed[HINTS]; /* the latest to meet the rules */
 };
 
-static inline size_t tested_bytes(const struct validator *validator)
-{
-	return sizeof(struct tested_event) + validator->suite.count * sizeof(struct slope);
-}
-
 static inline bool search_is_over(const struct search *search)
 {
 	return search->stopped || search->suggestion->found;

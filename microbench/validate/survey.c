@@ -146,21 +146,13 @@ static void record_kernel(struct record *record, const struct suite_kernel *memb
 }
 
 /* A source is stated only where it is not that of the entry before. */
-static void record_source(struct record *record, const struct event_source *source,
-			  const struct event_source *last_source)
-{
-	if (!source || source == last_source)
-		return;
-	record_string(record, "source", source->name);
-	record_string(record, "source_version", source->version);
-}
-
 static void record_definition(struct record *record, const struct definition *definition,
 			      const struct event_source *last_source)
 {
 	record_begin_object(record, NULL);
 	record_string(record, "name", definition->name);
-	record_source(record, definition->source, last_source);
+	if (definition->source != last_source)
+		event_source_record(record, definition->source);
 	record_string(record, "unit", definition->unit);
 	record_string(record, "errata", definition->errata);
 	record_string(record, "refusal", definition->refusal);
@@ -208,7 +200,8 @@ static void record_metrics(struct record *record, const struct library *library)
 		record_begin_object(record, NULL);
 		record_string(record, "name", metric->name);
 		record_string(record, "vendor_name", metric->vendor_name);
-		record_source(record, metric->source, source);
+		if (metric->source != source)
+			event_source_record(record, metric->source);
 		record_string(record, "formula", metric->formula);
 		record_string(record, "refusal", metric->refusal);
 		if (metric->level)

@@ -86,6 +86,12 @@ struct validator {
 	struct metric_check *metric_checks;
 };
 
+/* The size of a struct tested_event, with its signature. */
+static inline size_t tested_bytes(const struct validator *validator)
+{
+	return sizeof(struct tested_event) + validator->suite.count * sizeof(struct slope);
+}
+
 /* From bind.c: selects the events and binds the rules to them. False without memory. */
 bool validator_bind(struct validator *validator);
 void validator_release(struct validator *validator);
@@ -121,7 +127,6 @@ struct finding {
 
 /* From effect.c: by the surveyed cycles. A kernel that needs no twin has shown its effect. */
 enum effect_state kernel_effect(const struct validator *validator, size_t kernel);
-bool kernel_has_twin(const struct kernel *kernel);
 
 /* Whether @rule may fail for a correct event if @kernel does not have its effect. */
 bool rule_needs_effect(const struct rule *rule, const struct kernel *kernel);

@@ -4,6 +4,7 @@
  */
 #include "microbench/validate/verdict_report.h"
 
+#include "events/library.h"
 #include "microbench/validate/suggestion.h"
 
 #define INDENT "    "
@@ -30,14 +31,6 @@ static bool is_as_declared(const struct branch_opinion *opinion)
 	       !opinion->more_mispredicts;
 }
 
-static void record_source(struct record *record, const struct event_source *source)
-{
-	if (!source)
-		return;
-	record_string(record, "source", source->name);
-	record_string(record, "source_version", source->version);
-}
-
 static void record_definition(struct record *record, const struct verdict *verdict)
 {
 	const struct definition *definition = verdict->definition;
@@ -50,7 +43,7 @@ static void record_definition(struct record *record, const struct verdict *verdi
 	record_string(record, "unit", event->uncore.name);
 	if (event->uncore.filter)
 		record_hex(record, "filter", event->uncore.filter);
-	record_source(record, definition->source);
+	event_source_record(record, definition->source);
 	record_string(record, "errata", definition->errata);
 	if (definition->deprecated)
 		record_bool(record, "deprecated", true);
@@ -61,7 +54,7 @@ static void record_metric(struct record *record, const struct verdict *verdict)
 	const struct metric_evidence *evidence = verdict->metric;
 
 	record_bool(record, "metric", true);
-	record_source(record, evidence->metric->source);
+	event_source_record(record, evidence->metric->source);
 	if (*evidence->rule) {
 		record_string(record, "rule", evidence->rule);
 		record_string(record, "basis", basis_name(evidence->basis));
