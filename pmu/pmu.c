@@ -58,6 +58,13 @@ uint64_t pmu_usable(const struct pmu *pmu)
 	       ~(pmu->caps.unreliable | pmu->busy | pmu->unwritable | pmu->stuck | pmu->wrong);
 }
 
+bool pmu_can_count(const struct pmu *pmu, const struct event *event)
+{
+	const uint64_t usable = pmu_usable(pmu);
+
+	return event->counters & usable & (event->merged ? usable >> 1 : usable);
+}
+
 bool exclusion_at(const struct pmu *pmu, size_t index, struct exclusion *found)
 {
 	const struct exclusion causes[] = {

@@ -376,7 +376,7 @@ static const char *usable_or(const struct runner *runner, const char *name, cons
 	struct error ignored;
 
 	if (event_parse(&runner->pmu.target, text_of(name), &event, &ignored) &&
-	    event.counters & pmu_usable(&runner->pmu))
+	    pmu_can_count(&runner->pmu, &event))
 		return name;
 	return fallback;
 }

@@ -223,7 +223,7 @@ static bool allocate(const struct memory *memory, const struct request *request,
 static bool can_count_any(const struct runner *runner, const struct request *request)
 {
 	for (size_t i = 0; i < request->event_count; i++)
-		if (request->events[i].counters & pmu_usable(&runner->pmu))
+		if (pmu_can_count(&runner->pmu, &request->events[i]))
 			return true;
 	return false;
 }

@@ -72,7 +72,7 @@ bool scan_event(const struct pmu *pmu, unsigned encoding, struct event *event, s
 	event_constrain(target, event);
 	if (event->absent)
 		return fail(why, "%s", event->absent);
-	return event->counters & pmu_usable(pmu) ||
+	return pmu_can_count(pmu, event) ||
 	       fail(why, "no counter that can count it is usable; see 'info'");
 }
 

@@ -61,7 +61,7 @@ static void check_obstacles(const struct validator *validator, struct tested_eve
 		tested->skip_reason = "the machine stopped while it was being counted";
 	if (validator->suite.uncore && tested->event.uncore.unit && !tested->event.uncore.msr_line)
 		return;
-	if (!tested->skip_reason && !(tested->event.counters & pmu_usable(&validator->runner->pmu)))
+	if (!tested->skip_reason && !pmu_can_count(&validator->runner->pmu, &tested->event))
 		pmu_obstacle(&validator->runner->pmu, &tested->event, &tested->skip_reason);
 }
 

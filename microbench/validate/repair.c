@@ -60,7 +60,7 @@ bool search_make_candidate(const struct search *search, const struct neighbour *
 	candidate->neighbour = neighbour;
 	candidate->twin = surveyed_twin(search, event);
 	candidate->state = CANDIDATE_LIVE;
-	return event->counters & pmu_usable(pmu);
+	return pmu_can_count(pmu, event);
 }
 
 bool search_applies(const struct search *search, const struct check *check)

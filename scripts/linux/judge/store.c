@@ -105,8 +105,10 @@ static bool read_core(struct runner *runner, const struct json *json, struct err
 	struct cpu_info *cpu = &runner->cpu;
 	struct pmu *pmu = &runner->pmu;
 
+	pmu->caps.absent = string_in(json, core, "absent");
 	if (!core || !read_fields(json, core, stored_core_fields, runner) ||
 	    cpu->vendor > VENDOR_ZHAOXIN || cpu->core_type > CORE_LOW_POWER ||
+	    (pmu->caps.kind == PMU_NONE && !pmu->caps.absent) ||
 	    (pmu->caps.counters | pmu->target.counters) >> PMU_COUNTERS)
 		return fail(error, "its description of the core is damaged");
 	while (!text_is(design, design_identities[cpu->uarch].name))
@@ -120,7 +122,6 @@ static bool read_core(struct runner *runner, const struct json *json, struct err
 	for (enum cpu_feature feature = 0; feature < FEATURE_COUNT; feature++)
 		if (lists(json, json_member(json, core, "features"), cpu_feature_name(feature)))
 			cpu->features |= BIT(feature);
-	pmu->caps.absent = string_in(json, core, "absent");
 	pmu->target.cpu = cpu;
 	return true;
 }
