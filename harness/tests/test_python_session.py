@@ -52,6 +52,7 @@ class Recorder:
     ({"warm_up": 0, "cpu": None, "prefetch": "off"}, " --warm-up 0 --prefetch off"),
     ({"size": "4K..1M*2", "param": range(0, 100, 8)}, " --size 4K..1M*2 --param 0..96+8"),
     ({"size": (1 << n for n in range(3)), "cpu": range(3, 0, -1)}, " --size 1,2,4 --cpu 3,2,1"),
+    ({"drain": True, "no_mem": True, "per_box": False}, " --drain --no-mem"),
     ({"cpu": range(4)}, " --cpu 0,1,2,3"),
     ({"events": "a -n 1 # b"}, ' -e "a -n 1 # b"'),
 ])

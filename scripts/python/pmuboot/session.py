@@ -25,7 +25,9 @@ Events = str | Iterable[str] | None
 Code = str | bytes  # assembly text or machine code
 
 SHORT_OPTIONS = {"events": "-e", "iterations": "-n", "repeats": "-r"}
-FLAGS = {"per_box": "--per-box"}  # options without a value, which take True or False
+
+# The options without a value, which take True or False.
+FLAGS = {"brief", "drain", "hide_zeros", "no_mem", "per_box", "range"}
 
 
 class Session:
@@ -128,11 +130,11 @@ class Session:
 
 def _option_words(options: dict[str, Value]) -> Iterator[str]:
     for name, value in options.items():
+        option = SHORT_OPTIONS.get(name, "--" + name.removesuffix("_").replace("_", "-"))
         if name in FLAGS and isinstance(value, bool):
-            yield from [FLAGS[name]] if value else []
+            yield from [option] if value else []
         elif value is not None:
-            yield SHORT_OPTIONS.get(name, "--" + name.removesuffix("_").replace("_", "-"))
-            yield _spell(name, value)
+            yield from (option, _spell(name, value))
 
 
 def _spell(name: str, value: Value) -> str:
