@@ -5,7 +5,7 @@
 # make install      under PREFIX=/usr/local, staged in DESTDIR=; make uninstall undoes it
 # make dist         a Debian package in build/
 #
-# make test         run every test; CORPUS=DIR adds reference data, TESTS='-k WORD' narrows
+# make test         run the tests; CORPUS=DIR adds reference data, TESTS='-k WORD' narrows
 # make lint         formatting, static analysis and layering
 # make baselines    renew the stored results that `make test` compares with
 # make witness      boot Debian's kernel on the model and check both against its perf driver
@@ -76,10 +76,10 @@ test: $(EFI) $(MODEL) $(PROFILER) $(UNIT_TESTS) $(MODEL_TESTS) $(FUZZ_REPLAYS)
 witness: $(EFI) $(MODEL) $(WITNESS_INIT)
 	$(Q)$(PYTHON) -m pytest --numprocesses=$(WORKERS) harness/tests/witness $(TESTS)
 
-mutants: $(EFI) $(MODEL)
+mutants: $(EFI) $(MODEL) $(JUDGE)
 	$(Q)$(PYTHON) -m harness.mutation $(MUTANTS)
 
-stress: $(EFI) $(MODEL) $(BUILD)/unit/test_any_cpuid
+stress: $(EFI) $(MODEL) $(JUDGE) $(BUILD)/unit/test_any_cpuid $(MODEL_LISTER)
 	$(Q)$(PYTHON) -m harness.stress $(if $(SEED),--seed $(SEED)) $(CAMPAIGNS)
 
 baselines: $(EFI) $(MODEL)

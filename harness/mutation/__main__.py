@@ -8,10 +8,11 @@ from pathlib import Path
 
 from harness.mutation.definitions import CORES, encoding, machine_for, true_definitions
 from harness.mutation.mutants import Mutant, mutate
-from harness.mutation.trial import (ACCUSED, BROKEN, HARMLESS, REPAIRS, SAME, SKIPPED, SURVIVED,
-                                    TRUE, Trial, Verdicts)
+from harness.mutation.trial import (BROKEN, HARMLESS, REPAIRS, SAME, SKIPPED, SURVIVED, TRUE,
+                                    Trial, Verdicts)
 from harness.mutation.uncore import UncoreTrial, with_rules
 from pmuboot import Error
+from pmuboot.results import ACCUSED
 
 CAUGHT_GOAL, REPAIRED_GOAL = 0.97, 0.85
 # Most of Zen 5's survivors count hardware prefetches, for which no kernel has a known answer.
@@ -106,6 +107,7 @@ def try_core(core: str, corpus: Path | None, options: argparse.Namespace) -> boo
           "known answer or identity" if uncore else "rule to catch one")
     mutants = [m for m in mutate(ruled, options.seed) if options.kind in m.kind][:options.sample]
     if not mutants:
+        print(f"  no mutant is of the kind '{options.kind}'" if options.kind else "  no mutants")
         return sound == truth
     changed = trial.changed(mutants, baseline)
     fates = dict.fromkeys(mutants, HARMLESS) | trial.fates(

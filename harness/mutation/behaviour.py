@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from harness.mutation.definitions import Definition, as_file
 from harness.mutation.mutants import Mutant
-from pmuboot import qemu
+from pmuboot import Error, qemu
 from pmuboot.machine import Machine
 from pmuboot.results import Record, Records
 
@@ -51,9 +51,13 @@ def differing(machine: Machine, truth: dict[str, Definition], lengths: dict[str,
                        for name in pair} for kernel in lengths}
 
     def boot(job: Sequence[str]) -> Records:
-        return qemu.run(["load pairs.json", *job], machine,
-                        files={"pairs.json": as_file(definitions.values())},
-                        timeout=qemu.DEFAULT_TIMEOUT + 10 * len(job)).records
+        records = qemu.run(["load pairs.json", *job], machine,
+                           files={"pairs.json": as_file(definitions.values())},
+                           timeout=qemu.DEFAULT_TIMEOUT + 10 * len(job)).records
+        # The counts that a failed line lacks would otherwise pass as equal.
+        if error := records.first("error"):
+            raise Error(error["message"])
+        return records
 
     # A name that is refused would take its whole line with it.
     countable = {event["name"] for event in boot(["list events E?*"]).select("event", absent=None)}
@@ -75,7 +79,7 @@ def differing(machine: Machine, truth: dict[str, Definition], lengths: dict[str,
         for kernel in kernels[mutant]:
             a, b = (counts.get((kernel, name)) for name in pair)
             if a and b and _apart(a, b):
-                if side_by_side and a["pass"] != b["pass"]:
+                if side_by_side and a.get("pass") != b.get("pass"):
                     doubtful.append((mutant, kernel))
                 else:
                     found.add(mutant)
@@ -87,7 +91,7 @@ def differing(machine: Machine, truth: dict[str, Definition], lengths: dict[str,
 
 def _apart(a: Record, b: Record) -> bool:
     if a["status"] != "ok" or b["status"] != "ok":
-        return False
+        return bool(a["status"] != b["status"])
     low, high = sorted((a, b), key=lambda count: int(count["min"]))
     return bool(high["min"] - high["overhead"] >
                 (low["max"] - low["overhead"]) * (1 + RELATIVE) + ABSOLUTE)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from pathlib import Path
 
+from harness.corpus import entries
 from pmuboot import Error, qemu
 from pmuboot.machine import Machine
 from pmuboot.results import Record
@@ -122,13 +123,9 @@ def with_encoding(definition: Definition, select: int, extra: int, msr: int) -> 
 
 
 def _vendor_entries(corpus: Path, core: Core) -> list[Definition]:
-    entries = []
-    for path in sorted(corpus.glob(core.vendor_files)):
-        document = json.loads(path.read_text())
-        entries += document["Events"] if isinstance(document, dict) else document
-    if not entries:
+    if not (found := entries(sorted(corpus.glob(core.vendor_files)))):
         raise Error(f"no events in {corpus / core.vendor_files}")
-    return [entry for entry in entries
+    return [entry for entry in found
             if "EventCode" in entry and ("Unit" in entry) == bool(core.uncore)]
 
 

@@ -11,9 +11,8 @@ from harness.mutation.definitions import Definition, as_file, encoding, with_enc
 from harness.mutation.mutants import Mutant
 from pmuboot import ROOT, Error, qemu
 from pmuboot.machine import Machine
-from pmuboot.results import Record
+from pmuboot.results import ACCUSED, Record
 
-ACCUSED = ("refuted", "suspect")
 SKIPPED, SURVIVED, HARMLESS = "skipped", "survived", "harmless"
 
 # What was suggested for a caught mutant: the true encoding, one that counts the same, another that

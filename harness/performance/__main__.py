@@ -2,8 +2,9 @@
 
 import sys
 
+from harness import corpus
 from harness.performance import (experiments, fleet, instructions, live, loading, overhead,
-                                 reference, silicon, turnaround, validation)
+                                 silicon, turnaround, validation)
 from pmuboot import Error
 
 SECTIONS = {section.__name__: section for section in (
@@ -19,7 +20,7 @@ def main(names: list[str]) -> None:
         print(f"\n== {name}: {SECTIONS[name].__doc__}\n", flush=True)
         try:
             SECTIONS[name]()
-        except reference.Missing as missing:
+        except corpus.Missing as missing:
             if names:
                 raise
             print(f"Skipped: {missing}")

@@ -6,7 +6,8 @@ The cost for each byte should not grow with the size of the file.
 import json
 from pathlib import Path
 
-from harness.performance import print_table, profiler, reference
+from harness import corpus
+from harness.performance import print_table, profiler
 from pmuboot import Error
 
 # Uncore events take another path through the loader, so each kind has its largest.
@@ -39,7 +40,7 @@ def loading() -> None:
     """Loading the largest of the vendors' event files, and one ten times as large."""
     rows: list[list[str | float]] = []
     for pattern in KINDS:
-        path = max(reference.find(pattern), key=lambda found: found.stat().st_size)
+        path = max(corpus.find(pattern), key=lambda found: found.stat().st_size)
         files = {f"`{path.name}`": path.read_bytes(), "ten times that": enlarged(path, 10)}
         rows += [[name, len(data), *measure(data)] for name, data in files.items()]
     print_table(["File", "Bytes", "Events", "Instructions a byte", "Memory, times the file"], rows)

@@ -6,7 +6,8 @@ It shows how long a user waits, and how many instructions the kernels and all ot
 import time
 from collections import Counter
 
-from harness.performance import print_table, profiler, reference
+from harness import corpus
+from harness.performance import print_table, profiler
 from pmuboot import qemu
 
 FILE = "events/intel/SKL/events/skylake_core.json"
@@ -42,7 +43,7 @@ def work(profile: profiler.Profile) -> Counter[str]:
 
 def validation() -> None:
     """`validate` on Intel's whole Skylake file, on the model."""
-    files = {"events.json": reference.find(FILE)[0]}
+    files = {"events.json": corpus.find(FILE)[0]}
     started = time.monotonic()
     summary = qemu.run(JOB, files=files, timeout=TIMEOUT).records.one("validation")
     seconds = time.monotonic() - started

@@ -4,6 +4,7 @@ import argparse
 import sys
 from types import ModuleType
 
+from harness.corpus import Missing
 from harness.stress import (cpuid, each_write, experiments, length, metrics, noise, power_cuts,
                             scan, sharing, shortages, soak, true_events)
 from pmuboot import Error
@@ -23,7 +24,10 @@ def main() -> None:
         raise Error(f"no campaign '{unknown[0]}'; there are: {', '.join(CAMPAIGNS)}")
     for name in args.names or CAMPAIGNS:
         print(f"\n== {name}: {CAMPAIGNS[name].__doc__}\n", flush=True)
-        CAMPAIGNS[name].run(args.seed)
+        try:
+            CAMPAIGNS[name].run(args.seed)
+        except Missing as missing:
+            print(f"Skipped: {missing}")
 
 
 try:

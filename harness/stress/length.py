@@ -4,16 +4,15 @@
 # clearly fewer than the default does. The campaign fails unless the default keeps its margin over
 # the shortest length that passes. CASES=GLOB,... picks profiles.
 
-import json
-import os
 import re
 from fnmatch import fnmatch
 from pathlib import Path
 
+from harness.corpus import entries, folder
 from harness.stress import chosen, true_events
 from pmuboot import ROOT, Error, qemu
 from pmuboot.machine import Machine
-from pmuboot.results import Records
+from pmuboot.results import ACCUSED, Records
 
 FILES = {"skylake": "intel/SKL/events/skylake_core.json", "zen5": "linux/amdzen5"}
 SEEDS = 2
@@ -28,12 +27,8 @@ def default_length() -> int:
 
 def core_events(path: Path) -> list[str]:
     """Offcore responses would take most of the passes, so a few of them stand for all."""
-    if path.is_dir():
-        entries = [entry for file in sorted(path.glob("*.json"))
-                   for entry in json.loads(file.read_text())]
-    else:
-        entries = json.loads(path.read_text())["Events"]
-    names = [entry["EventName"] for entry in entries
+    files = sorted(path.glob("*.json")) if path.is_dir() else [path]
+    names = [entry["EventName"] for entry in entries(files)
              if "EventName" in entry and "Unit" not in entry]
     return [name for name in names if not name.startswith("OFFCORE_RESPONSE.")
             or fnmatch(name, "*.DEMAND_DATA_RD.*ANY*")]
@@ -54,7 +49,7 @@ def confirmed(verdicts: Records) -> set[str]:
 def passes(title: str, verdicts: Records, by_default: Records) -> bool:
     """Prints a line for the validation, and one for each thing that is wrong with it."""
     accused = [f"{each['event']} is {each['verdict']} on {each['bench']}: {each['reason']}"
-               for each in verdicts if each["verdict"] in ("refuted", "suspect")]
+               for each in verdicts if each["verdict"] in ACCUSED]
     found, expected = confirmed(verdicts), confirmed(by_default)
     lost = [f"{name} is no longer confirmed" for name in sorted(expected - found)]
     print(f"{title}: {len(verdicts)} events, {len(accused)} accused, {len(found)} confirmed",
@@ -79,10 +74,7 @@ def shortest(profile: str, seed: int, corpus: Path) -> int:
 
 
 def run(seed: int) -> None:
-    if not os.environ.get("CORPUS"):
-        print("Skipped: it needs the vendors' event files, from CORPUS=DIR")
-        return
-    length = max(shortest(profile, each, Path(os.environ["CORPUS"]))
+    length = max(shortest(profile, each, folder())
                  for each in range(seed, seed + SEEDS) for profile in chosen(FILES))
     print(f"The shortest length that always passes is {length}; the default is {default_length()}")
     if MARGIN * length > default_length():

@@ -5,7 +5,6 @@
 # host, where `judge` works each out from the stored counts. CASES=GLOB,... picks sources.
 
 import json
-import os
 import re
 import tempfile
 from collections import Counter
@@ -13,16 +12,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.corpus import folder
 from harness.stress import chosen
 from pmuboot import Error, judge, qemu
 from pmuboot.machine import Machine, find_dump
-from pmuboot.results import Record, Records
+from pmuboot.results import ACCUSED, Record, Records
 
 # A warm-up of this length is a whole lap of icache-miss. It is not one of itlb-walk, whose cycles
 # then vary too much to confirm or accuse its node.
 LENGTH = 4200
 TIMEOUT = 900
-ACCUSED = ("refuted", "suspect")
 
 # What stands in place of a formula, and the part of the confirmed nodes that must then be accused.
 SPOILS = {"({}) / 2": 0.15, "({}) * 0": 0.85}
@@ -125,12 +124,9 @@ def spoil_formulas(true: Records) -> list[str]:
 
 
 def run(seed: int) -> None:
-    if not os.environ.get("CORPUS"):
-        print("Skipped: the metric files come from CORPUS=DIR")
-        return
     sources, failed = chosen(case.source for case in CASES), []
     for case in (case for case in CASES if case.source in sources):
-        true, spoiled = validate(case, Path(os.environ["CORPUS"]), [f"noise={seed}"])
+        true, spoiled = validate(case, folder(), [f"noise={seed}"])
         tally = Counter(verdict["verdict"] for verdict in true.select("verdict"))
         print(f"{case.source}: " + ", ".join(f"{n} {word}" for word, n in sorted(tally.items())))
         found = faults(case, true, spoiled) + spoil_formulas(true)

@@ -5,8 +5,8 @@
 
 import os
 import sys
-from pathlib import Path
 
+from harness.corpus import folder
 from pmuboot import Error, qemu
 from pmuboot.machine import Machine
 
@@ -18,10 +18,7 @@ TIMEOUT = 14400
 
 
 def run(seed: int) -> None:
-    if not os.environ.get("CORPUS"):
-        print("Skipped: it needs a CPUID dump, from CORPUS=DIR")
-        return
-    machine = Machine(cpu=Path(os.environ["CORPUS"], DUMP), smp=CPUS)
+    machine = Machine(cpu=folder() / DUMP, smp=CPUS)
     line = f"demo sharing -n {os.environ.get('ORDER') or ORDER} --signal {SIGNAL}"
     records = qemu.run([line], machine, timeout=TIMEOUT, echo=sys.stdout).records
     if len(records.select("sharing-share", status="ok")) != 2:

@@ -18,10 +18,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.corpus import folder
 from harness.stress import chosen
 from pmuboot import BUILD, ROOT, Error, qemu
 from pmuboot.machine import Machine
-from pmuboot.results import Records
+from pmuboot.results import ACCUSED, VERDICTS, Records
 
 TABLE = Path(__file__).with_suffix(".txt")
 KNOWN = ROOT / "microbench/validate/known"
@@ -105,7 +106,7 @@ def faults(case: Case, records: Records) -> list[str]:
     found = [f"{verdict['event']} is {verdict['verdict']} on {verdict['bench']}: "
              f"{verdict.get('rule_at', verdict['reason'])}"
              for verdict in records.select("verdict")
-             if verdict["verdict"] in ("refuted", "suspect") and verdict["event"] not in wrong]
+             if verdict["verdict"] in ACCUSED and verdict["event"] not in wrong]
     found += [f"{event} is wrong, but is not repaired" for event, select in wrong.items()
               if not any(verdict.get("suggestion", {}).get("select") == select
                          for verdict in records.select("verdict", event=event))]
@@ -118,13 +119,16 @@ def faults(case: Case, records: Records) -> list[str]:
 
 
 def kept(case: Case, corpus: Path) -> Records:
-    """Validates, unless this case has been through the same sources."""
+    """Validates, unless this case has been through the same code and definitions."""
     # Writing the list of rules must not cost a second campaign, so it is not in the key.
     key = hashlib.sha256(f"{case.source} {case.cpuid(corpus)} {LENGTH}".encode())
-    for folder in ("boot", "events", "lib", "microbench", "pmu", "harness/model"):
-        for path in sorted((ROOT / folder).rglob("*")):
-            if path.suffix in (".c", ".h", ".S", ".rules"):
-                key.update(path.read_bytes())
+    sources = [path for part in ("boot", "events", "lib", "microbench", "pmu", "harness/model")
+               for path in sorted((ROOT / part).rglob("*"))
+               if path.suffix in (".c", ".h", ".S", ".rules")]
+    definitions = BUILD / "catalogue/data.c" if case.built_in else corpus / "events" / case.source
+    sources += sorted(definitions.glob("*.json")) if definitions.is_dir() else [definitions]
+    for path in sources:
+        key.update(path.read_bytes())
     path = BUILD / "true_events" / f"{key.hexdigest()[:16]}.json"
     if not path.exists():
         records = [record for record in validate(case, corpus)
@@ -172,16 +176,13 @@ def check_held(held: dict[str, str], whole: bool) -> list[str]:
 
 
 def run(seed: int) -> None:
-    if not os.environ.get("CORPUS"):
-        print("Skipped: it needs CPUID dumps and the vendors' event files, from CORPUS=DIR")
-        return
     sources = chosen(case.source for case in cases())
     picked = [case for case in cases() if case.source in sources]
-    columns = ("events", "refuted", "suspect", "confirmed", "characterised", "silent", "skipped")
+    columns = ("events", *VERDICTS)
     failed: list[str] = []
     held: dict[str, str] = {}
     for case in picked:
-        records = kept(case, Path(os.environ["CORPUS"]))
+        records = kept(case, folder())
         totals = [f"{summary[column]} {column}"
                   for summary in records.select("validation") for column in columns]
         found = faults(case, records)

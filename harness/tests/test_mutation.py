@@ -7,10 +7,11 @@ import pytest
 from harness.mutation.behaviour import differing
 from harness.mutation.definitions import machine_for, number, true_definitions
 from harness.mutation.mutants import Mutant, mutate, with_field
-from harness.mutation.trial import (ACCUSED, BROKEN, NONE, OTHER, SAME, SKIPPED, SURVIVED, TRUE,
-                                    Trial, fate_of)
+from harness.mutation.trial import (BROKEN, NONE, OTHER, SAME, SKIPPED, SURVIVED, TRUE, Trial,
+                                    fate_of)
 from harness.tests.once import once
-from pmuboot.results import Records
+from pmuboot import Error
+from pmuboot.results import ACCUSED, Records
 
 LENGTH = 2000
 KERNELS = ["call-direct", "branch-never", "mix-lock", "split-load", "split-store",
@@ -112,17 +113,28 @@ def test_seeded_mutants_that_change_behaviour_are_caught():
                for mutant in fates) >= len(fates) / 2
 
 
-@pytest.mark.parametrize("together, differs", [((900, 900), False), ((900, 100), True)])
-def test_a_difference_between_passes_is_settled_side_by_side(monkeypatch, together, differs):
-    def counts(values, passes):
-        return [{"type": "count", "bench": "loop", "event": f"E{i}", "status": "ok", "overhead": 0,
-                 "min": values[i], "max": values[i], "pass": passes[i]} for i in (0, 1)]
+def counts(values, passes=(1, 1)):
+    return [{"type": "count", "bench": "loop", "event": f"E{i}", "status": "ok", "overhead": 0,
+             "min": values[i], "max": values[i], "pass": passes[i]} for i in (0, 1)]
 
-    boots = iter([[{"type": "event", "name": name} for name in ("E0", "E1")],
-                  counts((900, 100), (1, 2)), counts(together, (1, 1))])
+
+def differs_after(monkeypatch, *runs):
+    """Whether a mutant differs from its event, if the boots that count them give these records."""
+    boots = iter([[{"type": "event", "name": name} for name in ("E0", "E1")], *runs])
     monkeypatch.setattr("pmuboot.qemu.run",
                         lambda *_, **__: SimpleNamespace(records=Records(next(boots))))
     true = {"EventName": "A", "EventCode": "0xb1", "UMask": "0x01"}
     mutant = with_field("other unit mask", true, "UMask", 2)
-    found = differing(None, {"A": true}, {"loop": 64}, {mutant: ["loop"]}, side_by_side=True)
-    assert (mutant in found) == differs
+    return bool(differing(None, {"A": true}, {"loop": 64}, {mutant: ["loop"]}, side_by_side=True))
+
+
+@pytest.mark.parametrize("together, differs", [((900, 900), False), ((900, 100), True)])
+def test_a_difference_between_passes_is_settled_side_by_side(monkeypatch, together, differs):
+    assert differs_after(monkeypatch, counts((900, 100), (1, 2)), counts(together)) == differs
+
+
+def test_a_mutant_that_was_not_counted_is_not_harmless(monkeypatch):
+    true, spoiled = counts((900, 900))
+    assert differs_after(monkeypatch, [true, spoiled | {"status": "unsupported"}])
+    with pytest.raises(Error, match="out of memory"):
+        differs_after(monkeypatch, [{"type": "error", "message": "out of memory"}])

@@ -5,13 +5,13 @@ a few events that are counted together. Core events with the codes below, which 
 mark its stages in the log.
 """
 
-import json
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from harness.corpus import entries
 from harness.witness import traffic
 from pmuboot import qemu
 from pmuboot.machine import Machine
@@ -52,8 +52,7 @@ def cases_in(file: Path) -> Iterator[Case]:
 
     pmuboot gets the event's name, and Linux its fields.
     """
-    content = json.loads(file.read_text())
-    for event in content["Events"] if isinstance(content, dict) else content:
+    for event in entries([file]):
         if box := BOXES.get(event.get("Unit", "").upper()):
             yield Case([f"{box}/{event['EventName']}/"], [f"{box}/{_terms(event)}/"])
 

@@ -7,6 +7,7 @@ groups-job-check := build
 groups-run   := build run
 groups-definitions := build
 groups-native := build
+groups-judge := build
 groups-bench := build run witness instruction
 groups-test  := build run media test report serial instruction classify dist stress
 groups-witness := build run test witness

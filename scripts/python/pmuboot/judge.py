@@ -15,10 +15,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pmuboot import BUILD, VERSION, Error, build_if_missing, jobs, require_file
-from pmuboot.results import FORMAT, Record, Records, as_line, format_fault, scan, sources
+from pmuboot.results import FORMAT, VERDICTS, Record, Records, as_line, format_fault, scan, sources
 from pmuboot.text import decode
 
-KINDS = ("refuted", "suspect", "confirmed", "characterised", "silent", "skipped")
 BUILT_IN_SOURCES = ("libpfm4", "pmuboot")
 IDENTITY = ("vendor", "family", "model", "stepping", "brand", "microcode")
 BAD_SUITE, BAD_EVENTS = 2, 3  # exit statuses of the program
@@ -85,7 +84,7 @@ class Validation:
         found = [verdict.record for verdict in self.verdicts.values()]
         return {"type": "validation", "cpu": self.survey.suite["cpu"],
                 "finished": not self.missing, "events": len(found), "earlier": 0,
-                **{kind: sum(each["verdict"] == kind for each in found) for kind in KINDS},
+                **{kind: sum(each["verdict"] == kind for each in found) for kind in VERDICTS},
                 "with_rules": sum(each["checks"] > 0 for each in found),
                 "refused": sum(verdict.refused for verdict in self.verdicts.values()),
                 **self.summary}

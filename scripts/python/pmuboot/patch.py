@@ -12,7 +12,7 @@ from os.path import commonprefix
 from pathlib import Path
 
 from pmuboot import Error
-from pmuboot.results import Record, Records
+from pmuboot.results import ACCUSED, Record, Records
 from pmuboot.text import printable
 
 # Every byte comes back as it was, whatever the file's encoding is.
@@ -36,7 +36,7 @@ def write_patch(records: Records, events: Path, out: Path) -> str:
     events is the file or folder from which the verdicts' definitions came.
     """
     accused = {verdict["event"].lower(): verdict for verdict in records.select("verdict")
-               if verdict["verdict"] in ("refuted", "suspect")}
+               if verdict["verdict"] in ACCUSED}
     texts: dict[Path, str] = {}
     patched: dict[tuple[Path, str], Record] = {}
     paragraphs, left_out = [], []

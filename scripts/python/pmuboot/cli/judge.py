@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pmuboot import Error, jobs, judge, patch, signals_held
 from pmuboot.cli import Status, note, options, outputs
+from pmuboot.results import VERDICTS
 from pmuboot.text import printable
 
 
@@ -76,7 +77,7 @@ def _print_validation(validation: judge.Validation, modelled: bool) -> None:
     subjects = "metrics" if validation.survey.of_metrics else "events"
     print(f"\nValidation of {summary['events']} {subjects} on CPU {summary['cpu']}"
           f"{' (modelled)' if modelled else ''}, judged from stored counts")
-    print(", ".join(f"{summary[kind]} {kind}" for kind in judge.KINDS))
+    print(", ".join(f"{summary[kind]} {kind}" for kind in VERDICTS))
     print(validation.remarks, end="")
 
 

@@ -5,10 +5,11 @@ from collections import Counter
 from pmuboot.report import verdicts
 from pmuboot.report.machines import Boot, Machine
 from pmuboot.report.markup import Html, badge, browser, cell, join, mark, tag
+from pmuboot.results import VERDICTS
 
 SELFTEST_WORST_FIRST = ("failed", "unfinished", "not run", "passed")
 HEADINGS = ["Machine", "Core", "Microcode", "Selftest",
-            *(word.capitalize() for word in verdicts.WORST_FIRST), "Errors"]
+            *(word.capitalize() for word in VERDICTS), "Errors"]
 
 
 class Fleet:
@@ -32,7 +33,7 @@ class Fleet:
         # Without a validation the cells are empty, since 0 refuted would read as a clean bill.
         cells = [cell(join(name)), cell(cores), cell(microcodes),
                  cell(outcomes, SELFTEST_WORST_FIRST.index(worst)),
-                 *(cell(tally[word] if tally else None) for word in verdicts.WORST_FIRST),
+                 *(cell(tally[word] if tally else None) for word in VERDICTS),
                  cell(errors)]
         kinds = [*(f"selftest {word}" for word in details), *tally, *["errors"] * bool(errors)]
         self.rows.append((worst, tag("tr", *cells, data_kinds=",".join(kinds))))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from pmuboot.report import fields, tables, verdicts
 from pmuboot.report.machines import Machine
 from pmuboot.report.markup import Html, controls, packed, search, tag
-from pmuboot.results import figures, is_measured, labels
+from pmuboot.results import VERDICTS, figures, is_measured, labels
 from pmuboot.text import printable
 
 DIFFERENT = "different"
@@ -62,7 +62,7 @@ class Matrix:
         # Counts stay in the order of the job, which keeps the points of a sweep together.
         rows = [self.rows[key] for key in (self.rows if self.is_numeric else sorted(self.rows))]
         data = {"headings": self.headings, "isNumeric": self.is_numeric,
-                "words": verdicts.WORST_FIRST, "machines": self.columns,
+                "words": VERDICTS, "machines": self.columns,
                 "rows": [{"names": row.names,
                           "cells": [row.cells.get(i, 0) for i in range(len(self.columns))]}
                          for row in rows]}
@@ -72,7 +72,7 @@ class Matrix:
 
 
 def of_verdicts() -> Matrix:
-    return Matrix(["Event"], [DIFFERENT, *verdicts.WORST_FIRST], is_numeric=False)
+    return Matrix(["Event"], [DIFFERENT, *VERDICTS], is_numeric=False)
 
 
 def of_counts() -> Matrix:

@@ -5,9 +5,7 @@ from collections import Counter
 from pmuboot.report import fields
 from pmuboot.report.machines import Machine
 from pmuboot.report.markup import Html, badge, browser, cell, fact, join, number, remembered, tag
-from pmuboot.results import Record
-
-WORST_FIRST = ("refuted", "suspect", "confirmed", "characterised", "silent", "skipped")
+from pmuboot.results import VERDICTS, Record
 
 EVIDENCE = {"cause": "Cause", "suggestion": "Suggestion",
             "rule": "Rule", "rule_at": "Rule at", "basis": "Basis", "checks": "Rules tried",
@@ -35,7 +33,7 @@ def table(machine: Machine) -> Html:
 
 
 def rank(verdict: Record) -> int:
-    return WORST_FIRST.index(verdict["verdict"])
+    return VERDICTS.index(verdict["verdict"])
 
 
 def is_finished(machine: Machine) -> bool:
@@ -46,7 +44,7 @@ def is_finished(machine: Machine) -> bool:
 
 def _row(verdict: Record) -> Html:
     """A fleet has too many of these for tag(), so it is put together from remembered parts."""
-    word = WORST_FIRST[rank(verdict)]
+    word = VERDICTS[rank(verdict)]
     evidence = "".join([fact(label, value if isinstance(value, str) else str(_plain(value)))
                         for name, label in EVIDENCE.items()
                         if (value := verdict.get(name)) not in (None, "")])
@@ -61,7 +59,7 @@ def _row(verdict: Record) -> Html:
 
 @remembered
 def _verdict_cell(word: str) -> Html:
-    return cell(badge(word), WORST_FIRST.index(word))
+    return cell(badge(word), VERDICTS.index(word))
 
 
 @remembered

@@ -24,6 +24,10 @@ from pmuboot.text import decode
 
 FORMAT = 1  # of the `run` record
 
+# Of `validate`, worst first.
+VERDICTS = ("refuted", "suspect", "confirmed", "characterised", "silent", "skipped")
+ACCUSED = VERDICTS[:2]
+
 Record = dict[str, Any]
 
 
