@@ -144,7 +144,7 @@ const struct uncore_unit server_units[] = {
 	{ KNOWN_IMC, ONLY(OTHER_XEON_6) },
 	{ DISCOVERED_UPI, ONLY(XEON_6) },
 
-	/* The fixed counter, which shows that the Ubox is not frozen, is from PCM's src/types.h. */
+	/* The fixed counter, which is the Ubox's clock, is from PCM's src/types.h. */
 	{ DISCOVERED_UBOX, ONLY(GNR_AND_SRF), .counters = 3 | BIT(UNCORE_FIXED),
 	  .fixed_select = 0xe, .fixed_count = 0xd },
 	{ DISCOVERED_UBOX, ONLY(OTHER_XEON_6), .counters = 3 },
