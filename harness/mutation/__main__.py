@@ -15,9 +15,10 @@ from pmuboot import Error
 from pmuboot.results import ACCUSED
 
 CAUGHT_GOAL, REPAIRED_GOAL = 0.97, 0.85
-# Most of Zen 5's survivors count hardware prefetches, for which no kernel has a known answer.
+# Most of Zen's survivors count hardware prefetches, for which no kernel has a known answer.
 # An uncore's rules are wide, to allow for prefetchers, directories and other agents.
-CAUGHT_FLOORS = {"zen5": 0.95} | {name: 0.9 for name, core in CORES.items() if core.uncore}
+CAUGHT_FLOORS = {"zen3": 0.95, "zen5": 0.95,
+                 **{name: 0.9 for name, core in CORES.items() if core.uncore}}
 LENGTH = 2000
 FATES = (*ACCUSED, SURVIVED, SKIPPED, HARMLESS)
 
