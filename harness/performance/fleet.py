@@ -53,7 +53,8 @@ def resized(records: Records) -> Records:
         names[event].append(f"{event}.{number}" if names[event] else event)
     kept = Records()
     for record in records:
-        if record["type"] in ("verdict", "survey"):
+        # A survey of refusals or of branch records is of no one event.
+        if record["type"] in ("verdict", "survey") and "event" in record:
             kept += [record | {"event": name} for name in names.get(record["event"], [])]
         else:
             kept.append(record)
