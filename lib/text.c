@@ -36,7 +36,10 @@ struct text text_trim(struct text text)
 
 bool text_is(struct text text, const char *string)
 {
-	return text_skip(&text, string) && !text.length;
+	for (size_t i = 0; i < text.length; i++)
+		if (!string[i] || !same_letter(text.at[i], string[i]))
+			return false;
+	return !string[text.length];
 }
 
 bool text_skip(struct text *text, const char *prefix)

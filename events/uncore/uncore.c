@@ -50,12 +50,22 @@ const struct uncore_unit *uncore_unit_at(const struct cpu_info *cpu, size_t inde
 	return NULL;
 }
 
-const char *uncore_unit_name(struct text name)
+static const char *alias_of(struct text name)
 {
-	name = text_trim(name);
 	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
 		if (text_is(name, aliases[i].theirs))
 			return aliases[i].name;
+	return NULL;
+}
+
+const char *uncore_unit_name(struct text name)
+{
+	name = text_trim(name);
+
+	const char *alias = alias_of(name);
+
+	if (alias)
+		return alias;
 	for (enum uarch uarch = 0; uarch < UARCH_COUNT; uarch++) {
 		for_each_row(unit, core_designs[uarch]->uncore_units) {
 			if (text_is(name, unit->name))
@@ -70,13 +80,12 @@ static bool is_unit(const struct uncore_unit *unit, const char *name)
 	return text_is(text_of(unit->name), name);
 }
 
-static const struct uncore_unit *find_unit(const struct cpu_info *cpu, const char *name)
+static const struct uncore_unit *find_unit(const struct cpu_info *cpu, struct text name)
 {
-	const struct uncore_unit *unit;
-
-	for (size_t i = 0; name && (unit = uncore_unit_at(cpu, i)); i++)
-		if (is_unit(unit, name))
+	for_each_row(unit, package_design_of(cpu)->uncore_units) {
+		if (text_is(name, unit->name) && cpu_among(cpu, unit->models))
 			return unit;
+	}
 	return NULL;
 }
 
@@ -92,7 +101,10 @@ static struct pmu_name split_unit(const char *name)
 
 const struct uncore_unit *uncore_unit_find(const struct cpu_info *cpu, const char *name)
 {
-	return find_unit(cpu, uncore_unit_name(split_unit(name).base));
+	const struct text base = text_trim(split_unit(name).base);
+	const char *alias = alias_of(base);
+
+	return find_unit(cpu, alias ? text_of(alias) : base);
 }
 
 uint64_t uncore_umask_bits(const struct uncore_unit *unit)
@@ -117,7 +129,7 @@ static const struct uncore_unit *unit_for(const struct cpu_info *cpu, const stru
 	const struct uncore_unit *unit = uncore_unit_find(cpu, event->uncore.name);
 
 	if (unit && wants_fixed(cpu, unit, event))
-		return find_unit(cpu, "uncore_clock") ?: unit;
+		return find_unit(cpu, text_of("uncore_clock")) ?: unit;
 	return unit;
 }
 
@@ -129,7 +141,8 @@ static bool is_northbridge_code(uint64_t select)
 
 bool event_is_shared(const struct cpu_info *cpu, const struct event *event)
 {
-	const struct uncore_unit *northbridge = cpu_like_amd(cpu) ? find_unit(cpu, "amd_nb") : NULL;
+	const struct uncore_unit *northbridge =
+		cpu_like_amd(cpu) ? find_unit(cpu, text_of("amd_nb")) : NULL;
 
 	return event->uncore.unit || (northbridge && northbridge->kind == UNCORE_IN_CORE &&
 				      is_northbridge_code(event->encodings[0].select));
