@@ -55,7 +55,7 @@ static uint64_t counters_for(const char *name)
 	struct error error;
 
 	assert_true(event_parse(&pmu.target, text_of(name), &event, &error));
-	return pmu_can_count(&pmu, &event);
+	return event.counters & pmu_usable(&pmu);
 }
 
 static void counters_that_agree_are_kept_and_the_event_is_not(void **state)

@@ -27,7 +27,7 @@ static const struct goal {
 	{ "intel-arrowlake-h-285h.txt", 2, "intel/ARL/events/*_crestmont_core.json", 113 },
 	{ "intel-arrowlake-h-285h.txt", 1, "intel/ARL/events/*_skymont_core.json", 137 },
 	{ "amd-10h-magnycours-6164he.txt", 0, NULL, 59 },
-	{ "amd-zen3-epyc-7713.txt", 0, "linux/amdzen3", 93 },
+	{ "amd-zen3-epyc-7713.txt", 0, "linux/amdzen3", 113 },
 	{ "amd-zen3-epyc-7713.txt", 0, NULL, 129, .signature = 0xa10f11 }, /* Zen 4 */
 	{ "amd-zen5-epyc-9655.txt", 0, "linux/amdzen5", 186 },
 };
